@@ -2,11 +2,11 @@
 {% macro text_to_utc(text) -%}
     case
         when substr({{ text }}, 11) like '%+%' or substr({{ text }}, 11) like '%-%'
-            then {{ adapter.dispatch('zoned_text_to_utc', 'evalmart')(text) }}
+            then {{ evalmart.dialect('zoned_text_to_utc')(text) }}
         else cast(nullif(trim({{ text }}), '') as timestamp)
     end
 {%- endmacro %}
-{% macro default__zoned_text_to_utc(text) -%}
+{% macro duckdb__zoned_text_to_utc(text) -%}
     {{ evalmart.to_utc('cast(' ~ text ~ ' as timestamptz)', 'timestamp with time zone') }}
 {%- endmacro %}
 {% macro snowflake__zoned_text_to_utc(text) -%}
@@ -15,6 +15,6 @@
 
 
 {# A new column's name, quoted in the letter case that an unquoted name finds. #}
-{% macro column_alias(name) %}{{ return(adapter.dispatch('column_alias', 'evalmart')(name)) }}{% endmacro %}
-{% macro default__column_alias(name) %}{{ return(evalmart.identifier(name)) }}{% endmacro %}
+{% macro column_alias(name) %}{{ return(evalmart.dialect('column_alias')(name)) }}{% endmacro %}
+{% macro duckdb__column_alias(name) %}{{ return(evalmart.identifier(name)) }}{% endmacro %}
 {% macro snowflake__column_alias(name) %}{{ return(evalmart.identifier(name | upper)) }}{% endmacro %}

@@ -1,6 +1,6 @@
 {# A query for every event. #}
-{% macro all_events() %}{{ return(adapter.dispatch('all_events', 'evalmart')()) }}{% endmacro %}
-{% macro default__all_events() %}
+{% macro all_events() %}{{ return(evalmart.dialect('all_events')()) }}{% endmacro %}
+{% macro duckdb__all_events() %}
     select * replace (
         cast(trace as json) as trace,
         cast(record as json) as record,
@@ -13,8 +13,8 @@
 
 {# A relation that holds the events in the batches that `batch_query` selects. Join it on batch_id:
    it may hold others, since a filter here makes DuckDB keep all of their text in memory. #}
-{% macro events_in_batches(batch_query) %}{{ return(adapter.dispatch('events_in_batches', 'evalmart')(batch_query)) }}{% endmacro %}
-{% macro default__events_in_batches(batch_query) %}
+{% macro events_in_batches(batch_query) %}{{ return(evalmart.dialect('events_in_batches')(batch_query)) }}{% endmacro %}
+{% macro duckdb__events_in_batches(batch_query) %}
     {# Naming the files is what keeps a build from opening every batch ever written. #}
     {% set loads = ref('int_evalmart__loads') %}
     {% set files = '' %}
@@ -29,8 +29,8 @@
 
 {# A post-hook. A batch that was copied, or that holds an event twice, gives a row twice on DuckDB.
    A window in the model would have to sort all of its text. #}
-{% macro drop_repeated_rows(key) %}{{ return(adapter.dispatch('drop_repeated_rows', 'evalmart')(key)) }}{% endmacro %}
-{% macro default__drop_repeated_rows(key) %}
+{% macro drop_repeated_rows(key) %}{{ return(evalmart.dialect('drop_repeated_rows')(key)) }}{% endmacro %}
+{% macro duckdb__drop_repeated_rows(key) %}
     delete from {{ this }} where rowid in (
         select unnest(list(rowid)[2:]) from {{ this }} group by {{ key }} having count(*) > 1
     )
@@ -38,8 +38,8 @@
 
 
 {# A query for the (file_name, batch_id, event_type) that `loads` lacks. `loads` may be none. #}
-{% macro unloaded_batches(loads) %}{{ return(adapter.dispatch('unloaded_batches', 'evalmart')(loads)) }}{% endmacro %}
-{% macro default__unloaded_batches(loads) %}
+{% macro unloaded_batches(loads) %}{{ return(evalmart.dialect('unloaded_batches')(loads)) }}{% endmacro %}
+{% macro duckdb__unloaded_batches(loads) %}
     {% set is_new = 'parse_filename(file) not in (select file_name from ' ~ loads ~ ')' if loads else 'true' %}
     {% set files = evalmart.landing_files('case when ' ~ is_new ~ ' then evalmart_accept_batch(file) end') %}
     select distinct parse_filename(filename) as file_name, batch_id, event_type

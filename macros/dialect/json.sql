@@ -1,20 +1,20 @@
 {# Reads several top-level keys of a JSON column in one parse. `picked` takes them apart. #}
-{% macro pick(column, keys) %}{{ return(adapter.dispatch('pick', 'evalmart')(column, keys)) }}{% endmacro %}
-{% macro default__pick(column, keys) -%}
+{% macro pick(column, keys) %}{{ return(evalmart.dialect('pick')(column, keys)) }}{% endmacro %}
+{% macro duckdb__pick(column, keys) -%}
     json_extract_string({{ column }}, [{% for key in keys %}'$."{{ key }}"', {% endfor %}])
 {%- endmacro %}
 
 
 {# One of the keys given to `pick`, as text. An array or object comes as JSON text. #}
-{% macro picked(column, keys, key) %}{{ return(adapter.dispatch('picked', 'evalmart')(column, keys, key)) }}{% endmacro %}
-{% macro default__picked(column, keys, key) -%}
+{% macro picked(column, keys, key) %}{{ return(evalmart.dialect('picked')(column, keys, key)) }}{% endmacro %}
+{% macro duckdb__picked(column, keys, key) -%}
     {{ column }}[{{ keys.index(key) + 1 }}]
 {%- endmacro %}
 
 
 {# The text at a path of keys and indexes in JSON text; NULL if absent or not JSON. [] is the value itself. #}
-{% macro json_text(text, path) %}{{ return(adapter.dispatch('json_text', 'evalmart')(text, path)) }}{% endmacro %}
-{% macro default__json_text(text, path) -%}
+{% macro json_text(text, path) %}{{ return(evalmart.dialect('json_text')(text, path)) }}{% endmacro %}
+{% macro duckdb__json_text(text, path) -%}
     {%- set steps = ['$'] -%}
     {%- for step in path -%}
         {%- do steps.append('[%d]' % step if step is number else '."%s"' % step.replace('\\', '\\\\').replace('"', '\\"')) -%}
@@ -24,8 +24,8 @@
 
 
 {# JSON text of an object whose values are SQL expressions. #}
-{% macro json_object(fields) %}{{ return(adapter.dispatch('json_object', 'evalmart')(fields)) }}{% endmacro %}
-{% macro default__json_object(fields) -%}
+{% macro json_object(fields) %}{{ return(evalmart.dialect('json_object')(fields)) }}{% endmacro %}
+{% macro duckdb__json_object(fields) -%}
     cast(json_object(
         {%- for key, value in fields.items() %}{{ evalmart.literal(key) }}, {{ value }}{{ ', ' if not loop.last }}{% endfor -%}
     ) as varchar)
@@ -33,15 +33,15 @@
 
 
 {# JSON text as a value, to nest in `json_object`; NULL if it is not JSON. #}
-{% macro parse_json(text) %}{{ return(adapter.dispatch('parse_json', 'evalmart')(text)) }}{% endmacro %}
-{% macro default__parse_json(text) -%}
+{% macro parse_json(text) %}{{ return(evalmart.dialect('parse_json')(text)) }}{% endmacro %}
+{% macro duckdb__parse_json(text) -%}
     try_cast({{ text }} as json)
 {%- endmacro %}
 
 
 {# The value of a JSON object's only key; any other text stays as it is. #}
-{% macro sole_value(text) %}{{ return(adapter.dispatch('sole_value', 'evalmart')(text)) }}{% endmacro %}
-{% macro default__sole_value(text) -%}
+{% macro sole_value(text) %}{{ return(evalmart.dialect('sole_value')(text)) }}{% endmacro %}
+{% macro duckdb__sole_value(text) -%}
     case
         when starts_with({{ text }}, '{') and len(try(json_keys({{ text }}))) = 1
             then json_extract_string({{ text }}, '$.*')[1]
@@ -51,8 +51,8 @@
 
 
 {# JSON text of the attributes whose keys start with `prefix`, without it; NULL if there are none. #}
-{% macro attributes_under(column, prefix) %}{{ return(adapter.dispatch('attributes_under', 'evalmart')(column, prefix)) }}{% endmacro %}
-{% macro default__attributes_under(column, prefix) -%}
+{% macro attributes_under(column, prefix) %}{{ return(evalmart.dialect('attributes_under')(column, prefix)) }}{% endmacro %}
+{% macro duckdb__attributes_under(column, prefix) -%}
     nullif(cast(to_json(map_from_entries([
         {'key': entry.key[{{ prefix | length + 1 }}:], 'value': entry.value}
         for entry in map_entries(json_transform({{ column }}, '"MAP(VARCHAR, JSON)"'))
@@ -62,8 +62,8 @@
 
 
 {# The last user message in JSON text that holds an array of OpenAI or gen_ai messages. #}
-{% macro last_user_text(text) %}{{ return(adapter.dispatch('last_user_text', 'evalmart')(text)) }}{% endmacro %}
-{% macro default__last_user_text(text) -%}
+{% macro last_user_text(text) %}{{ return(evalmart.dialect('last_user_text')(text)) }}{% endmacro %}
+{% macro duckdb__last_user_text(text) -%}
     [
         coalesce(message ->> '$.parts[0].content', message ->> '$.content[0].text', message ->> '$.content')
         for message in try(json_extract({{ text }}, '$[*]'))

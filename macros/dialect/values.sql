@@ -1,19 +1,24 @@
-{# In this folder `default__` is DuckDB. Snowflake's forms are in macros/snowflake/. #}
+{# The form of a macro for this warehouse: `duckdb__` in this folder, `snowflake__` in macros/snowflake/.
+   Not `adapter.dispatch`, which would stop a project on a third warehouse from being parsed at all. #}
+{% macro dialect(name) %}
+    {{ return(evalmart[('snowflake' if target.type == 'snowflake' else 'duckdb') ~ '__' ~ name]) }}
+{% endmacro %}
+
 
 {% macro warehouse_name() %}{{ return(target.type) }}{% endmacro %}
 
 
 {# The name of one of the functions in evalmart_udfs/functions.py. #}
-{% macro udf(name) %}{{ return(adapter.dispatch('udf', 'evalmart')(name)) }}{% endmacro %}
-{% macro default__udf(name) %}{{ return('evalmart_' ~ name) }}{% endmacro %}
+{% macro udf(name) %}{{ return(evalmart.dialect('udf')(name)) }}{% endmacro %}
+{% macro duckdb__udf(name) %}{{ return('evalmart_' ~ name) }}{% endmacro %}
 
 
 {# Any value as a text literal; none gives NULL. #}
 {% macro literal(value) %}
     {% if value is none or value is undefined %}{{ return('cast(null as varchar)') }}{% endif %}
-    {{ return("'" ~ adapter.dispatch('escape_text', 'evalmart')(value | string) ~ "'") }}
+    {{ return("'" ~ evalmart.dialect('escape_text')(value | string) ~ "'") }}
 {% endmacro %}
-{% macro default__escape_text(text) %}{{ return(text.replace("'", "''")) }}{% endmacro %}
+{% macro duckdb__escape_text(text) %}{{ return(text.replace("'", "''")) }}{% endmacro %}
 
 
 {% macro number(value) %}
@@ -24,8 +29,8 @@
 {% macro identifier(name) %}{{ return('"' ~ name.replace('"', '""') ~ '"') }}{% endmacro %}
 
 
-{% macro utc_now() %}{{ return(adapter.dispatch('utc_now', 'evalmart')()) }}{% endmacro %}
-{% macro default__utc_now() %}{{ return('make_timestamp(epoch_us(now()))') }}{% endmacro %}
+{% macro utc_now() %}{{ return(evalmart.dialect('utc_now')()) }}{% endmacro %}
+{% macro duckdb__utc_now() %}{{ return('make_timestamp(epoch_us(now()))') }}{% endmacro %}
 
 
 {% macro seconds_ago(count) %}{{ return('(' ~ evalmart.utc_now() ~ " - interval '" ~ count ~ " seconds')") }}{% endmacro %}
@@ -33,9 +38,9 @@
 
 {# A user's date, timestamp (with or without a zone) or text as a UTC timestamp. #}
 {% macro to_utc(column, data_type) %}
-    {{ return(adapter.dispatch('to_utc', 'evalmart')(column, data_type | lower)) }}
+    {{ return(evalmart.dialect('to_utc')(column, data_type | lower)) }}
 {% endmacro %}
-{% macro default__to_utc(column, data_type) %}
+{% macro duckdb__to_utc(column, data_type) %}
     {% if 'time zone' in data_type %}{{ return('make_timestamp(epoch_us(' ~ column ~ '))') }}{% endif %}
     {{ return('cast(' ~ column ~ ' as timestamp)') }}
 {% endmacro %}

@@ -28,10 +28,10 @@
 {% endmacro %}
 
 
-{% macro publish() %}{{ return(adapter.dispatch('publish', 'evalmart')()) }}{% endmacro %}
+{% macro publish() %}{{ return(evalmart.dialect('publish')()) }}{% endmacro %}
 
-{# Elsewhere readers do not block a build, so they read the tables themselves. #}
-{% macro default__publish() %}{% endmacro %}
+{# There readers do not block a build, so they read the tables themselves. #}
+{% macro snowflake__publish() %}{% endmacro %}
 
 {% macro duckdb__publish() %}
     {% if not evalmart.has_plugin() %}{{ return('') }}{% endif %}

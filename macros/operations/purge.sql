@@ -9,7 +9,7 @@
         {% do evalmart.fail('a run is named within its application, so run_name needs app_name.') %}
     {% endif %}
     {% do evalmart.checked_flag(apply, 'apply') %}
-    {% do adapter.dispatch('check_purge_rights', 'evalmart')() %}
+    {% do evalmart.dialect('check_purge_rights')() %}
     {% do evalmart.finish_purge() %}
     {% set doomed = evalmart.select_purged({'app_name': app_name, 'run_name': run_name, 'record_id': record_id, 'before': before}) %}
 
@@ -24,7 +24,7 @@
 
     {% if apply %}
         {% set whole_app = app_name if [run_name, record_id, before] | reject('none') | list == [] else none %}
-        {% do adapter.dispatch('apply_purge', 'evalmart')(doomed, whole_app) %}
+        {% do evalmart.dialect('apply_purge')(doomed, whole_app) %}
         {% do evalmart.publish() %}
     {% endif %}
     {% for table in doomed.values() %}{% do run_query('drop table ' ~ table) %}{% endfor %}
@@ -33,11 +33,11 @@
 
 {# What a selection is made from goes last, so a purge that was cut short can be repeated. #}
 {% macro delete_purged(doomed, whole_app) %}
-    {% do adapter.dispatch('forget_replies', 'evalmart')(doomed.request_key) %}
+    {% do evalmart.dialect('forget_replies')(doomed.request_key) %}
     {% for name, table in evalmart.purged_tables() %}
         {% do evalmart.purge_table(table, doomed, none if name == 'evalmart__judge_calls' else whole_app) %}
     {% endfor %}
-    {% do adapter.dispatch('erase_events', 'evalmart')(doomed.event_id) %}
+    {% do evalmart.dialect('erase_events')(doomed.event_id) %}
     {% do evalmart.forget_empty_batches() %}
 {% endmacro %}
 
@@ -82,12 +82,12 @@
 {% endmacro %}
 
 
-{% macro default__check_purge_rights() %}{% endmacro %}
+{% macro duckdb__check_purge_rights() %}{% endmacro %}
 
-{% macro default__forget_replies(keys) %}
+{% macro duckdb__forget_replies(keys) %}
     {% do run_query('select evalmart_forget_replies(ids) from (select to_json(list(id)) as ids from ' ~ keys ~ ')') %}
 {% endmacro %}
 
-{% macro default__erase_events(ids) %}
+{% macro duckdb__erase_events(ids) %}
     {% do run_query('select evalmart_erase_events(ids) from (select to_json(list(id)) as ids from ' ~ ids ~ ')') %}
 {% endmacro %}

@@ -1,6 +1,6 @@
 {# On DuckDB a purge first stores its ids in one table, so that the next build can finish one that was killed. #}
 
-{% macro default__apply_purge(doomed, whole_app) %}
+{% macro duckdb__apply_purge(doomed, whole_app) %}
     {% set table = evalmart.unfinished_purge() %}
     {% set statement %}
         create schema if not exists {{ table.without_identifier() }};

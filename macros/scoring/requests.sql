@@ -10,8 +10,8 @@
 
 
 {# One of the two append-only tables, or none before its first build. Reading it so avoids a cycle. #}
-{% macro ledger(name) %}{{ return(adapter.dispatch('ledger', 'evalmart')(name)) }}{% endmacro %}
-{% macro default__ledger(name) %}{{ return(evalmart.existing(name)) }}{% endmacro %}
+{% macro ledger(name) %}{{ return(evalmart.dialect('ledger')(name)) }}{% endmacro %}
+{% macro duckdb__ledger(name) %}{{ return(evalmart.existing(name)) }}{% endmacro %}
 
 
 {# A query for the calls made so far, also before there is a table of them. #}

@@ -179,8 +179,10 @@ def test_the_sql_calls_only_functions_that_snowflake_has(built):
 
 def test_every_dispatched_macro_has_a_form_for_snowflake():
     macros = "".join(p.read_text() for p in settings.bundled_project_dir().glob("macros/**/*.sql"))
-    dispatched = set(re.findall(r"dispatch\('(\w+)', 'evalmart'\)", macros))
-    assert dispatched - set(re.findall(r"macro snowflake__(\w+)", macros)) == {"publish"}
+    dispatched = set(re.findall(r"dialect\('(\w+)'\)", macros))
+    assert len(dispatched) > 10
+    for warehouse in ("duckdb", "snowflake"):
+        assert dispatched - set(re.findall(rf"macro {warehouse}__(\w+)", macros)) == set()
 
 
 def test_after_a_rebuild_every_public_table_shows_a_reader_its_own_app_alone(built, account):
