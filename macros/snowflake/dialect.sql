@@ -18,7 +18,7 @@
 {%- endmacro %}
 
 {% macro snowflake__json_text(text, path) -%}
-    try_parse_json({{ text }}){% for step in path %}[{{ step if step is number else evalmart.literal(step) }}]{% endfor %}::varchar
+    try_parse_json({{ text }}, 'd'){% for step in path %}[{{ step if step is number else evalmart.literal(step) }}]{% endfor %}::varchar
 {%- endmacro %}
 
 {% macro snowflake__json_object(fields) -%}
@@ -28,7 +28,7 @@
 {%- endmacro %}
 
 {% macro snowflake__parse_json(text) -%}
-    parse_json({{ text }})
+    try_parse_json({{ text }}, 'd')
 {%- endmacro %}
 
 
