@@ -1,15 +1,16 @@
 """What SQL calls: text in, JSON text out. Importing this needs only the standard library."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from evalmart_udfs import parsing, planning, prompts
-from evalmart_udfs.jsontext import to_json
+from evalmart_udfs.jsontext import from_json, to_json
 from evalmart_udfs.judges import check_judge
 from evalmart_udfs.judges.endpoint import Endpoint
 from evalmart_udfs.judges.messages import Request
-from evalmart_udfs.metrics import Metric, resolve_metric
+from evalmart_udfs.judges.prices import Prices
+from evalmart_udfs.metrics import Metric, declared_metrics, resolve_metric
 from evalmart_udfs.verdict import Verdict
 
 
@@ -20,10 +21,27 @@ def describe_metric(name: str, declared_json: str | None, judge_name: str, wareh
     return metric.to_json()
 
 
+def redescribe_metric(stored_json: str, declared_json: str, judge_name: str, warehouse: str) -> str:
+    """The same for a stored metric. One that is no longer declared stays as it was."""
+    metric, declared = Metric.from_json(stored_json), json.loads(declared_json)
+    if metric.is_built_in or metric.name in declared:
+        metric = resolve_metric(metric.name, declared)
+    check_judge(judge_name, metric, warehouse)
+    return metric.to_json()
+
+
+def check_metrics(declared_json: str) -> str:
+    """The names of the declared metrics, once each is known to be well formed."""
+    return to_json(list(declared_metrics(json.loads(declared_json))))
+
+
 def plan_request(metric_json: str, judge_name: str, record_json: str) -> str:
     """A request with its key and token estimates, or a null key and the verdict itself."""
     metric = Metric.from_json(metric_json)
-    plan = planning.plan(metric, judge_name, json.loads(record_json))
+    try:
+        plan = planning.plan(metric, judge_name, from_json(record_json))
+    except RecursionError:
+        plan = Verdict(None, "too_long", "The record's values are nested too deeply to judge.")
     if isinstance(plan, Verdict):
         outcome = {"score": plan.score, "status": plan.status, "explanation": plan.explanation}
         return to_json({"request_key": None, **outcome})
@@ -38,6 +56,19 @@ def plan_request(metric_json: str, judge_name: str, record_json: str) -> str:
     )
 
 
+def reread_request(metric_json: str, stored_json: str, planned_json: str) -> str:
+    """Whether a stored request and a plan made today are about the `same` text or `changed`."""
+    stored, planned = json.loads(stored_json), json.loads(planned_json)
+    if stored.get("fields") is None or planned.get("fields") is None:
+        keys = ("fields", "status", "score")
+        is_same = all(stored.get(key) == planned.get(key) for key in keys)
+    else:
+        metric = Metric.from_json(metric_json)
+        before, after = (json.loads(side["fields"]) for side in (stored, planned))
+        is_same = planning.is_same_text(metric, before, after)
+    return "same" if is_same else "changed"
+
+
 def render_prompt(metric_json: str, fields_json: str) -> str:
     """The prompt for a chat judge."""
     return prompts.render_prompt(Metric.from_json(metric_json), json.loads(fields_json))
@@ -46,6 +77,12 @@ def render_prompt(metric_json: str, fields_json: str) -> str:
 def reply_schema(metric_json: str) -> str:
     """The JSON schema of the reply."""
     return to_json(prompts.reply_schema(Metric.from_json(metric_json)))
+
+
+def most_cost(prices_json: str, prompt: str, completion_limit: str) -> str | None:
+    """The most dollars that a call can cost, or None without a price."""
+    most = Prices.from_row(json.loads(prices_json)).most(prompt, int(completion_limit))
+    return None if most is None else f"{most:.12f}"
 
 
 def read_verdict(metric_json: str, fields_json: str, raw_reply: str | None) -> str:
@@ -74,3 +111,14 @@ def call_judges(
     batch = Batch(home, endpoint, deadline_seconds)
     replies = batch.submit([Request.from_json(request) for request in requests]).result()
     return [reply.to_json() if reply else None for reply in replies]
+
+
+# What both warehouses register. Each takes and gives text, and a NULL first argument gives NULL.
+SCORING_FUNCTIONS: tuple[Callable[..., str | None], ...] = (
+    describe_metric,
+    redescribe_metric,
+    check_metrics,
+    plan_request,
+    reread_request,
+    read_verdict,
+)

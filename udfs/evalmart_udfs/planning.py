@@ -38,6 +38,16 @@ def plan(metric: Metric, judge_name: str, record: Mapping[str, Any]) -> Plan | V
     return Plan(hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest(), fields)
 
 
+def is_same_text(metric: Metric, before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
+    """Whether two requests show the judge the same text, wherever its sentences were split."""
+    if metric.kind == "claims":
+        before, after = (
+            {**fields, "claims": "".join(filter(str.isalnum, "".join(fields["claims"])))}
+            for fields in (before, after)
+        )
+    return before == after
+
+
 def _judged_fields(metric: Metric, record: Mapping[str, Any]) -> dict[str, Any]:
     if record.get("is_error"):
         raise Unscored("app_error", "The app raised an error, so there is no answer to judge.")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from evalmart import settings
 from evalmart.warehouses import connect
 from evalmart_udfs.judges import LOCAL, OPENAI_PREFIX
-from evalmart_udfs.judges.messages import DEFAULT_CONCURRENCY, Prices
+from evalmart_udfs.judges.prices import Prices
 
 if TYPE_CHECKING:
     from evalmart_udfs.judges.record import RecordJudge
@@ -40,7 +40,7 @@ def _judge(judge_name: str, home: Path, period: int) -> "RecordJudge":
         prices=_prices(judge_name, declared),
         max_usd_per_day=budget,
         spent_usd_today=0 if budget is None else _spent_today(),
-        concurrency=int(declared.get("evalmart_judge_concurrency") or DEFAULT_CONCURRENCY),
+        concurrency=int(declared.get("evalmart_judge_concurrency") or 32),
     )
 
 

@@ -39,6 +39,7 @@ def read(metric, reply, **record):
 def requests(count, start=0, judge=JUDGE, **settings):
     """One build's requests, for the outputs "Answer 0." onwards."""
     shared = {"judge_name": judge, "metric": describe("coherence"), "build_id": uuid.uuid4().hex}
+    settings = {"concurrency": 32} | settings
     return [
         json.dumps(plan("coherence", judge, output=f"Answer {number}.") | shared | settings)
         for number in range(start, start + count)

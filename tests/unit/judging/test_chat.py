@@ -27,7 +27,7 @@ def test_a_call_asks_for_structured_output_and_is_priced(server, home):
     assert (seen.path, seen.headers["Authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
     assert (seen.body["model"], seen.body["temperature"]) == ("test", 0)
     assert seen.body["response_format"]["json_schema"]["strict"]
-    assert "max_tokens" not in seen.body
+    assert seen.body["max_tokens"] == seen.body["max_completion_tokens"] == 4060
     assert reply["cost_usd"] == pytest.approx(0.00038)
     assert call(requests(1, start=1), home)[0]["cost_usd"] is None
 
@@ -50,6 +50,8 @@ def test_a_cortex_name_goes_to_the_endpoint_as_it_is(server, home):
         ("response_format", 400, "'response_format' of type 'json_schema' is not supported"),
         ("response_format", 500, "json_schema is not implemented"),
         ("max_completion_tokens", 422, "max_completion_tokens: Extra inputs are not permitted"),
+        ("max_tokens", 400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead."),
+        ("max_tokens", 400, "'max_tokens' and 'max_completion_tokens' cannot both be set"),
         ("response_format", 400, "Bad request"),
         ("temperature", 400, "Bad request"),
     ],
@@ -183,12 +185,6 @@ def test_a_bad_setup_halts_after_one_request(server, home, status, error, advice
     assert error in replies[0]["error"]
     assert advice in replies[0]["error"]
     assert len(server.requests) == 1
-
-
-def test_an_outage_halts_before_every_request_has_failed(server, home):
-    server.script = lambda _: Answer(status=503, headers={"Retry-After": "3600"})
-    outcomes = statuses(call(requests(200, concurrency=4), home))
-    assert (outcomes.count("failed"), outcomes.count("halted")) == (50, 1)
 
 
 def test_a_server_that_is_not_running_halts(server, home):

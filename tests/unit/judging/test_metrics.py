@@ -11,7 +11,7 @@ from evalmart_udfs.errors import JudgeSetupError
 from evalmart_udfs.judges import LOCAL_METRICS, embedded
 from evalmart_udfs.metrics import BUILT_IN, Metric, check_placeholders, custom_metric
 from tests.judge_server import valid_reply
-from tests.unit.judging.asking import describe, plan, prompt, read
+from tests.unit.judging.asking import JUDGE, describe, plan, prompt, read
 
 POLITE = {"prompt": "How polite is this? {output}", "scale": [1, 5]}
 TONE = {"prompt": "{output}", "choices": {"rude": 0, "neutral": 0.5, "polite": 1}}
@@ -182,3 +182,12 @@ def test_the_functions_import_with_the_standard_library_alone():
     subprocess.run(
         [sys.executable, "-S", "-c", "import evalmart_udfs.functions"], env=path, check=True
     )
+
+
+def test_no_record_that_a_warehouse_writes_fails_the_planning():
+    metric = describe({"prompt": "{inputs}"})
+    gap = '{"arguments": {"items": [1,undefined], "note": "undefined"}}'
+    fields = json.loads(json.loads(functions.plan_request(metric, JUDGE, gap))["fields"])
+    assert json.loads(fields["inputs"]) == {"items": [1, None], "note": "undefined"}
+    deep = '{"arguments": {"a": ' + "[" * 5000 + "]" * 5000 + "}}"
+    assert json.loads(functions.plan_request(metric, JUDGE, deep))["status"] == "too_long"

@@ -206,3 +206,17 @@ def test_any_text_gives_a_score_in_range_or_a_reason(reply, metric):
 )
 def test_a_model_stuck_in_a_loop_gets_a_status(piece):
     assert read("coherence", piece * (90_000 // len(piece)))["score"] is None
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "score"),
+    [
+        ('{"final": %s}', 1),
+        ('{"analysis": "It reads well.", "final": %s}', 1),
+        ('{"output": %s}', 1),
+        ('{"reason": %s}', None),
+    ],
+)
+def test_a_verdict_may_be_wrapped_as_json_text(wrapper, score):
+    verdict = json.dumps({"reason": "Fits.", "score": 3})
+    assert read("coherence", wrapper % json.dumps(verdict))["score"] == score

@@ -14,7 +14,7 @@ import pytest
 from evalmart_udfs import journal, stopping
 from evalmart_udfs.errors import JudgeSetupError, JudgingStopped
 from evalmart_udfs.judges import embedded, progress
-from evalmart_udfs.judges.messages import Prices
+from evalmart_udfs.judges.prices import Prices
 from evalmart_udfs.judges.record import RecordJudge
 from evalmart_udfs.metrics import BUILT_IN
 from tests.judge_server import Answer

@@ -55,12 +55,15 @@ class Batch:
         build.progress.seen += len(requests)
         build.progress.pending = requests[0].pending_count
         replies: list[Reply | None] = [None] * len(requests)
+        failed: list[tuple[int, Call, Reply]] = []
 
         async def work(queue: Iterator[tuple[int, Request]]) -> None:
             for index, request in queue:
                 call = Call(request, build, journal, self._home, self._endpoint, self._is_open)
                 replies[index] = reply = await call.answer()
                 build.progress.answered += reply is not None
+                if reply and reply.status == "failed":
+                    failed.append((index, call, reply))
 
         with ExitStack() as stack:
             home = self._home
@@ -70,6 +73,8 @@ class Batch:
             chat = (pair for pair in enumerate(requests) if pair[1].judge_name != LOCAL)
             queues = [local, *[chat] * min(requests[0].concurrency, len(requests))]
             await self._supervise({asyncio.create_task(work(queue)) for queue in queues}, build)
+            for index, call, reply in failed:
+                replies[index] = call.conclude(reply)
         if self._stop_requests():
             raise JudgingStopped("Judging was stopped. The next build goes on from here.")
         return replies

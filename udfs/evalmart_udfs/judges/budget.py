@@ -7,8 +7,6 @@ from evalmart_udfs import prompts
 from evalmart_udfs.journal import Journal
 from evalmart_udfs.judges.messages import Reply, Request, now
 
-# The schema and the chat template are billed as prompt too.
-_FRAMING_TOKENS = 200
 _HOLD_SECONDS = 600
 
 
@@ -81,9 +79,8 @@ class Budget:
             journal.add_spending(allowance.day, cost)
 
     def _most(self, request: Request, prompt: str, limit: int) -> float:
-        # No token is shorter than a byte. Going by past calls covers servers that ignore the limit.
-        prompt_tokens = len(prompt.encode(errors="replace")) + _FRAMING_TOKENS
-        most = request.prices.cost(prompt_tokens, 0, limit) or 0
+        # Going by past calls covers servers that ignore the limit.
+        most = request.prices.most(prompt, limit) or 0
         return max(most, self._dearest_usd.get(request.judge_name, 0))
 
     def _spent(self, journal: Journal, request: Request, day: str) -> float:

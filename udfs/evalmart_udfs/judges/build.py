@@ -1,6 +1,7 @@
 """What is remembered across the batches in which a warehouse hands over one build's requests."""
 
 import asyncio
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from evalmart_udfs.journal import Journal
 from evalmart_udfs.judges.budget import Budget
+from evalmart_udfs.judges.health import Health
 from evalmart_udfs.judges.messages import Reply, Request, now
 from evalmart_udfs.judges.progress import Progress
 from evalmart_udfs.judges.runtime import runtime
@@ -15,7 +17,6 @@ from evalmart_udfs.judges.runtime import runtime
 if TYPE_CHECKING:
     from evalmart_udfs.judges.chat import ChatJudge
 
-MAX_FAILURES_IN_A_ROW = 50
 _FIRST_CALL_SECONDS = 2
 _BUILDS_REMEMBERED = 32
 
@@ -29,7 +30,7 @@ class Build:
         self.progress = Progress(is_quiet=is_quiet)
         self.chat_judges: dict[str, ChatJudge] = {}
         self.halted: set[str] = set()
-        self._failures_in_a_row: dict[str, int] = {}
+        self.health: defaultdict[str, Health] = defaultdict(Health)
         self._first_calls: dict[str, asyncio.Event] = {}
 
     @staticmethod
@@ -64,11 +65,6 @@ class Build:
             self._first_calls[judge].set()
         if reply is None:
             return None
-        failures = self._failures_in_a_row.get(judge, 0) + 1 if reply.status == "failed" else 0
-        self._failures_in_a_row[judge] = failures
-        if failures > MAX_FAILURES_IN_A_ROW and reply.cost_usd is None:
-            error = f"Judge {judge!r} failed {failures} requests in a row. The last: {reply.error}"
-            reply = Reply("halted", error=error)
         if reply.status == "halted":
             is_first = judge not in self.halted
             self.halted.add(judge)

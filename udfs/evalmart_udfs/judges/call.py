@@ -15,6 +15,7 @@ from evalmart_udfs.judges import LOCAL, local
 from evalmart_udfs.judges.budget import Allowance
 from evalmart_udfs.judges.build import Build
 from evalmart_udfs.judges.endpoint import Endpoint
+from evalmart_udfs.judges.health import Health
 from evalmart_udfs.judges.messages import FINAL_STATUSES, Reply, Request, now
 from evalmart_udfs.judges.runtime import in_thread, runtime
 from evalmart_udfs.prompts import render_prompt
@@ -61,6 +62,16 @@ class Call:
         finally:
             in_flight.pop((self.home, key)).set_result(reply)
 
+    def conclude(self, reply: Reply) -> Reply:
+        """The reply as it stands once the rest of the batch has shown how the judge is doing."""
+        final = self._health.confirmed(reply)
+        self._keep(final)
+        return final or reply
+
+    @property
+    def _health(self) -> Health:
+        return self.build.health[self.request.judge_name]
+
     def _is_cancelled(self) -> bool:
         return self.home is not None and stopping.all_cancelled(self.home, self.request.run_ids)
 
@@ -73,7 +84,11 @@ class Call:
         if limit is not None and self.build.call_count >= limit:
             self._report_limit(f"evalmart_max_judge_calls ({limit:.0f})")
             return False
-        return self._is_wanted()
+        if not self._is_wanted():
+            return False
+        if reason := self._health.reason_to_halt():
+            raise JudgeSetupError(f"Judge {self.request.judge_name!r} {reason}")
+        return True
 
     def _report_limit(self, limit: str) -> None:
         self.build.progress.say_once(f"{limit} is reached; other requests stay pending")
@@ -85,7 +100,7 @@ class Call:
             self.build.call_count += 1
             started_at = now()
             reply = await in_thread(lambda: local.ask(self.request))
-            reply = replace(reply, called_at=started_at)
+            reply = self._health.note(self.request, replace(reply, called_at=started_at))
             self._keep(reply)
             return reply
 
@@ -104,7 +119,7 @@ class Call:
             reply: Reply | None = _ABANDONED
             try:
                 reply = await judge.ask(request, prompt, allowance.completion_tokens, self._pause)
-                reply = reply and self._priced(reply, allowance)
+                reply = reply and self._health.note(request, self._priced(reply, allowance))
                 return reply
             finally:
                 runtime().hold_count -= 1
@@ -157,7 +172,7 @@ class Call:
         cost = None
         if reply.prompt_tokens is not None and reply.completion_tokens is not None:
             tokens = (reply.prompt_tokens, reply.cached_tokens or 0, reply.completion_tokens)
-            cost = self.request.prices.cost(*tokens)
+            cost = self.request.prices.cost(*tokens, reply.cache_write_tokens or 0)
         if reply.status == "truncated" and allowance.is_reduced:
             error = "The day's budget ran out before the judge had finished."
             reply = replace(reply, status="failed", error=error)

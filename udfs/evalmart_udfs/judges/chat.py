@@ -24,7 +24,7 @@ MAX_WAIT_SECONDS = 60
 _MAX_RESPONSE_BYTES = 4_000_000
 _ADVICE = {
     "key": "Check EVALMART_JUDGE_KEY (or OPENAI_API_KEY) and its rights.",
-    "credit": "Check the account's credit.",
+    "credit": "Check the account's credit and usage limits.",
     "model": "Check the model's name and EVALMART_JUDGE_URL, which usually ends in /v1.",
     "unreachable": "Check EVALMART_JUDGE_URL, and that the server is running.",
 }
@@ -60,10 +60,10 @@ class ChatJudge:
             if isinstance(outcome, Reply):
                 self._has_replied = True
                 # One long prompt can leave no room for the limit. The next must have it again.
-                if dialect.limit_name:
+                if dialect.limit_names:
                     runtime().dialects[known] = dialect
                 return outcome
-            if simpler := _simpler(dialect, outcome):
+            if simpler := self._simpler(dialect, outcome):
                 dialect, wait = simpler, 0.0
             elif (
                 outcome.kind in ("busy", "unreachable")
@@ -114,6 +114,15 @@ class ChatJudge:
         wait = responses.retry_after(response.headers)
         return _Failure(kind, f"HTTP {response.status}: {message}", wait)
 
+    def _simpler(self, dialect: Dialect, failure: _Failure) -> Dialect | None:
+        # Some servers report an option that they lack as a fault of their own, or of the model.
+        if failure.kind in ("rejected", "too_long", "model") or failure.error.startswith("HTTP 50"):
+            may_guess = failure.kind == "rejected" and not self._has_replied
+            return dialect.without_named(failure.error) or (
+                dialect.plainer() if may_guess else None
+            )
+        return None
+
     def _given_up(self, failure: _Failure) -> Reply:
         error = self._storable(failure.error)
         # Once a request has worked, these are an outage or a firewall that dislikes one record.
@@ -121,23 +130,11 @@ class ChatJudge:
         if failure.kind in _ADVICE and not (may_pass and self._has_replied):
             where = f"Judge {self._name!r} at {self.endpoint!r} cannot be used."
             return Reply("halted", error=f"{where} {error.rstrip('.')}. {_ADVICE[failure.kind]}")
-        # Until some request has worked, a rejection may be the setup's fault, not the record's.
-        is_final = failure.kind in ("refused", "too_long") or (
-            failure.kind == "rejected" and self._has_replied
-        )
+        is_final = failure.kind in ("refused", "too_long", "rejected")
         return Reply(failure.kind if is_final else "failed", error=error)
 
     def _storable(self, error: str) -> str:
         return self.endpoint.without_secrets(error[:10_000])[:400]
-
-
-def _simpler(dialect: Dialect, failure: _Failure) -> Dialect | None:
-    if failure.kind == "rejected":
-        return dialect.without_named(failure.error) or dialect.plainer()
-    # Some servers report an option that they lack as a fault of their own, or of the model.
-    if failure.kind in ("too_long", "model") or failure.error.startswith("HTTP 50"):
-        return dialect.without_named(failure.error)
-    return None
 
 
 async def _read(response: aiohttp.ClientResponse) -> str:

@@ -9,6 +9,7 @@ _ABOUT_LIMIT = re.compile(
     r"max.(?:completion.|new.|output.)?tokens|in the completion|output tokens", re.I
 )
 _ABOUT_SIZE = re.compile(r"too large|at most|exceed|less than|maximum|<=|range", re.I)
+_NEWER, _OLDER = "max_completion_tokens", "max_tokens"
 
 
 @dataclass(frozen=True)
@@ -17,16 +18,15 @@ class Dialect:
 
     has_schema: bool = True
     has_temperature: bool = True
-    # Cortex and OpenAI's reasoning models refuse the older `max_tokens`.
-    limit_name: str | None = "max_completion_tokens"
+    # Ollama ignores the newer name in silence. Cortex and OpenAI refuse the older one, and say so.
+    limit_names: tuple[str, ...] = (_NEWER, _OLDER)
 
     def body(self, model: str, prompt: str, schema: dict[str, Any], limit: int) -> dict[str, Any]:
         """The request. It has one user message, since some chat templates take no other role."""
         body: dict[str, Any] = {"model": model, "messages": [{"role": "user", "content": prompt}]}
         if self.has_temperature:
             body["temperature"] = 0
-        if self.limit_name:
-            body[self.limit_name] = limit
+        body |= dict.fromkeys(self.limit_names, limit)
         if self.has_schema:
             strict = {"name": "verdict", "strict": True, "schema": schema}
             body["response_format"] = {"type": "json_schema", "json_schema": strict}
@@ -38,9 +38,12 @@ class Dialect:
             return replace(self, has_temperature=False)
         if self.has_schema and _ABOUT_FORMAT.search(error):
             return replace(self, has_schema=False)
-        if self.limit_name and _ABOUT_LIMIT.search(error):
-            try_older = self.limit_name != "max_tokens" and not _ABOUT_SIZE.search(error)
-            return replace(self, limit_name="max_tokens" if try_older else None)
+        if self.limit_names and _ABOUT_LIMIT.search(error):
+            if _ABOUT_SIZE.search(error):
+                return replace(self, limit_names=())
+            if _NEWER in self.limit_names and _OLDER not in error:
+                return replace(self, limit_names=(_OLDER,))
+            return self._with_next_limit() or replace(self, limit_names=())
         return None
 
     def plainer(self) -> "Dialect | None":
@@ -49,6 +52,9 @@ class Dialect:
             return replace(self, has_schema=False)
         if self.has_temperature:
             return replace(self, has_temperature=False)
-        if self.limit_name == "max_completion_tokens":
-            return replace(self, limit_name="max_tokens")
-        return None
+        return self._with_next_limit()
+
+    def _with_next_limit(self) -> "Dialect | None":
+        if _NEWER not in self.limit_names:
+            return None
+        return replace(self, limit_names=(_NEWER if _OLDER in self.limit_names else _OLDER,))

@@ -7,32 +7,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 from evalmart_udfs.jsontext import to_json
+from evalmart_udfs.judges.prices import Prices
 from evalmart_udfs.metrics import Metric
 
-DEFAULT_CONCURRENCY = 32
 # Asking again would give the same, so these are kept. `failed` and `halted` are not.
 FINAL_STATUSES = ("replied", "refused", "truncated", "too_long", "rejected")
-
-
-@dataclass(frozen=True)
-class Prices:
-    """Dollars per million tokens; None where unknown."""
-
-    input_usd_per_million: float | None = None
-    cached_input_usd_per_million: float | None = None
-    output_usd_per_million: float | None = None
-
-    def cost(self, prompt_tokens: int, cached_tokens: int, completion_tokens: int) -> float | None:
-        """The cost of a call. Cached tokens are part of the prompt's."""
-        fresh, output = self.input_usd_per_million, self.output_usd_per_million
-        if fresh is None or output is None:
-            return None
-        cached = self.cached_input_usd_per_million
-        return (
-            (prompt_tokens - cached_tokens) * fresh
-            + cached_tokens * (fresh if cached is None else cached)
-            + completion_tokens * output
-        ) / 1e6
 
 
 @dataclass(frozen=True)
@@ -46,7 +25,7 @@ class Request:
     prices: Prices = Prices()
     run_ids: tuple[str, ...] = ()
     build_id: str | None = None
-    concurrency: int = DEFAULT_CONCURRENCY
+    concurrency: int = 1
     max_calls: float | None = None
     max_usd_per_day: float | None = None
     spent_usd_today: float = 0
@@ -65,14 +44,10 @@ class Request:
             judge_name=sent["judge_name"],
             metric=Metric.from_json(sent["metric"]),
             fields=json.loads(sent["fields"]),
-            prices=Prices(
-                number("input_usd_per_million"),
-                number("cached_input_usd_per_million"),
-                number("output_usd_per_million"),
-            ),
+            prices=Prices.from_row(sent),
             run_ids=tuple(sent.get("run_ids") or ()),
             build_id=sent.get("build_id"),
-            concurrency=max(1, int(number("concurrency") or DEFAULT_CONCURRENCY)),
+            concurrency=max(1, int(number("concurrency") or 1)),
             max_calls=number("max_calls"),
             max_usd_per_day=number("max_usd_per_day"),
             spent_usd_today=number("spent_usd_today") or 0,
@@ -98,6 +73,7 @@ class Reply:
     cost_usd: float | None = None
     call_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     called_at: str = field(default_factory=now)
+    cache_write_tokens: int | None = None
 
     def to_json(self) -> str:
         """The form that SQL and the journal get."""

@@ -13,7 +13,8 @@ from evalmart_udfs.judges.batch import Batch
 from evalmart_udfs.judges.budget import Budget
 from evalmart_udfs.judges.build import Build
 from evalmart_udfs.judges.endpoint import Endpoint
-from evalmart_udfs.judges.messages import DEFAULT_CONCURRENCY, Prices, Reply, Request
+from evalmart_udfs.judges.messages import Reply, Request
+from evalmart_udfs.judges.prices import Prices
 from evalmart_udfs.judges.runtime import runtime
 from evalmart_udfs.metrics import Metric
 from evalmart_udfs.verdict import Verdict
@@ -37,7 +38,7 @@ class RecordJudge:
     prices: Prices = field(default_factory=Prices)
     max_usd_per_day: float | None = None
     spent_usd_today: float = 0
-    concurrency: int = DEFAULT_CONCURRENCY
+    concurrency: int = 1
     endpoint: Endpoint | None = None
     _budget: Budget = field(default_factory=Budget, init=False, repr=False, compare=False)
 

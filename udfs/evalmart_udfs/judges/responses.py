@@ -11,7 +11,9 @@ from evalmart_udfs.jsontext import as_text
 from evalmart_udfs.judges.messages import Reply
 
 _FILTERED = re.compile(r"content.(?:filter|policy|management)|moderation|flagged|guardrail", re.I)
-_NO_CREDIT = re.compile(r"insufficient.quota|credit balance|billing.hard.limit", re.I)
+_NO_CREDIT = re.compile(
+    r"insufficient.quota|credit balance|billing.hard.limit|(?:usage|spend(?:ing)?) limit", re.I
+)
 _THROTTLED = re.compile(r"throttl|rate.limit|too many requests|overloaded|try again later", re.I)
 _TOO_LONG = re.compile(
     r"context.(?:length|size|window)|too many tokens|(?:prompt|input|string).{0,12}too.long|"

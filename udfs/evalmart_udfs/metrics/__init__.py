@@ -19,7 +19,14 @@ from evalmart_udfs.metrics.custom import custom_metric
 from evalmart_udfs.metrics.metric import Metric
 from evalmart_udfs.metrics.placeholders import check_placeholders
 
-__all__ = ["BUILT_IN", "Metric", "check_placeholders", "custom_metric", "resolve_metric"]
+__all__ = [
+    "BUILT_IN",
+    "Metric",
+    "check_placeholders",
+    "custom_metric",
+    "declared_metrics",
+    "resolve_metric",
+]
 
 BUILT_IN: Mapping[str, Metric] = {
     metric.name: metric
@@ -37,14 +44,23 @@ BUILT_IN: Mapping[str, Metric] = {
 }
 
 
-def resolve_metric(name: str, declared: Mapping[str, Any] | None = None) -> Metric:
-    """The metric called `name`. One in `declared`, the var `evalmart_metrics`, comes first."""
-    declared = declared or {}
-    if not isinstance(declared, Mapping):
+def declared_metrics(declared: Any) -> dict[str, Metric]:
+    """Every metric of the var `evalmart_metrics`, by name."""
+    return {name: custom_metric(name, entry) for name, entry in _entries(declared).items()}
+
+
+def _entries(declared: Any) -> Mapping[str, Any]:
+    if not isinstance(declared or {}, Mapping):
         raise JudgeSetupError(
             "evalmart_metrics must map each name to its definition, such as "
             'politeness: {prompt: "How polite is this? {output}", scale: [0, 3]}.'
         )
+    return declared or {}
+
+
+def resolve_metric(name: str, declared: Mapping[str, Any] | None = None) -> Metric:
+    """The metric called `name`. One in `declared`, the var `evalmart_metrics`, comes first."""
+    declared = _entries(declared)
     if name in declared:
         return custom_metric(name, declared[name])
     if name in BUILT_IN:

@@ -20,7 +20,7 @@ _REVISION = re.compile(r"\b(?:final|actually|correction|revised|wait|on reflecti
 _DISAGREE = "The judge's reply gives verdicts that disagree."
 _WRAPPERS = (
     *("arguments", "parameters", "structured_output", "raw_message"),
-    *("result", "response", "evaluation", "verdict", "answer"),
+    *("result", "response", "evaluation", "verdict", "answer", "final", "final_answer"),
 )
 
 
@@ -102,8 +102,15 @@ def _unwrapped(metric: Metric, value: Any) -> Mapping[str, Any] | None:
             return value
         else:
             inner = [item for key, item in value.items() if key in (*_WRAPPERS, metric.name)]
+            inner = inner or [item for item in value.values() if _is_sole_json(value, item)]
             value = inner[0] if inner else None
     return None
+
+
+def _is_sole_json(wrapper: Mapping[str, Any], item: Any) -> bool:
+    """Models that write in channels wrap their whole reply as text, under a key of their own."""
+    is_json = isinstance(item, str) and item.lstrip().startswith(("{", "["))
+    return is_json and len(wrapper) == 1 and not {"reason", "analysis"} & wrapper.keys()
 
 
 def _are_ratings(items: list[Any]) -> bool:

@@ -14,7 +14,7 @@ from evalmart_udfs.verdict import Unscored, Verdict
 
 _SCORE_KEYS = ("score", "rating")
 _CHOICE_KEYS = ("choice", "verdict", "label", "score")
-_REASON_KEYS = ("reason", "reasoning", "explanation", "rationale", "justification")
+_REASON_KEYS = ("reason", "reasoning", "explanation", "rationale", "justification", "analysis")
 _WRITTEN_NUMBER = re.compile(rf"({NUMBER})(?:{OUT_OF}({NUMBER}))?", re.IGNORECASE)
 _PARTS_EXPLAINED = 3
 
