@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from evalmart_udfs import functions, prompts, shapes
+from evalmart_udfs import functions, prompts, reading, shapes
 from evalmart_udfs.errors import JudgeSetupError
 from evalmart_udfs.judges import cortex
 from evalmart_udfs.judges.endpoint import Endpoint
@@ -35,13 +35,13 @@ def completion_limit(metric_json: str, fields_json: str) -> str:
 FUNCTIONS: dict[str, Callable[..., str | None]] = {
     function.__name__: function
     for function in (
-        functions.describe_metric,
-        functions.plan_request,
+        *functions.SCORING_FUNCTIONS,
+        functions.most_cost,
         functions.render_prompt,
         functions.reply_schema,
-        functions.read_verdict,
         completion_limit,
         cortex.read_cortex_reply,
+        *reading.READING_FUNCTIONS,
         shapes.attributes_under,
         shapes.indexed_texts,
         shapes.last_user_text,
