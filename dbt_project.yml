@@ -20,11 +20,3 @@ models:
     +materialized: table
     +on_schema_change: append_new_columns
     +post-hook: "{{ evalmart.protect_model() }}"
-
-seeds:
-  evalmart:
-    evalmart_model_prices:
-      +column_types:
-        input_per_million: double
-        cached_input_per_million: double
-        output_per_million: double

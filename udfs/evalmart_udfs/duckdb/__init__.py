@@ -1,6 +1,7 @@
 """The dbt-duckdb plugin: `plugins: [{module: evalmart_udfs.duckdb}]` in a profile."""
 
 import glob
+import inspect
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +12,7 @@ from dbt.adapters.duckdb.environments.local import LocalEnvironment
 from dbt.adapters.duckdb.plugins import BasePlugin
 from duckdb import DuckDBPyConnection
 
-from evalmart_udfs import functions, stopping
+from evalmart_udfs import functions, reading, stopping
 from evalmart_udfs.duckdb import build_lock
 from evalmart_udfs.duckdb.batch_check import accept_batch
 from evalmart_udfs.duckdb.erasing import purge_functions
@@ -45,9 +46,9 @@ class Plugin(BasePlugin):  # type: ignore[misc]
             publish(conn.cursor(), home, plan)
             return True
 
-        for name, count in [("describe_metric", 4), ("plan_request", 3), ("read_verdict", 3)]:
-            text = {"parameters": ["VARCHAR"] * count, "return_type": "VARCHAR"}
-            register(name, getattr(functions, name), **text)
+        for function in (*functions.SCORING_FUNCTIONS, *reading.READING_FUNCTIONS):
+            parameters = ["VARCHAR"] * len(inspect.signature(function).parameters)
+            register(function.__name__, function, parameters=parameters, return_type="VARCHAR")
         register(
             "call_judges",
             call_judges,
