@@ -1,13 +1,11 @@
 """Compare any two runs, with the SQL that `evalmart__run_comparisons` is built from."""
 
 from collections.abc import Sequence
-from functools import cache
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from evalmart import settings
 from evalmart.errors import InputError, unknown
 from evalmart.runs import builds, results
+from evalmart.warehouses.macros import Macros
 from evalmart.warehouses.protocol import Warehouse
 
 if TYPE_CHECKING:
@@ -32,7 +30,7 @@ def compare(run: "Run", other: "Run") -> "pd.DataFrame":
 
 def compare_runs(warehouse: Warehouse, run_id: str, baseline_run_id: str) -> "pd.DataFrame":
     """One row per metric and scorer, in the columns of `evalmart__run_comparisons`."""
-    macros = _macros()
+    macros = Macros(warehouse.dialect)
     query = macros.run_comparisons(macros.run_pair(_PAIR))
     return warehouse.query(
         f"select * from ({query}) as compared order by source = 'record', {_SCORER_ORDER}",
@@ -61,7 +59,7 @@ def compare_inputs(
     conditions = [f"{column} = ?" for column in filters]
     if metric_name is None:
         conditions.append("source != 'record'")
-    macros = _macros()
+    macros = Macros(warehouse.dialect)
     query = macros.input_comparisons(macros.run_pair(_PAIR), " and ".join(conditions))
     return warehouse.query(
         f"select * from ({query}) as compared "
@@ -96,18 +94,3 @@ def _is_behind(run: "Run") -> bool:
     if not built or state.is_invocation_open:
         return True
     return bool(built[0]["updated_at"].value // 1000 < state.updated_at)
-
-
-@cache
-def _macros() -> Any:
-    """The macros of `macros/stats`, with each `ref` standing for the public table of that name."""
-    from jinja2 import Environment, StrictUndefined
-
-    package = SimpleNamespace()
-    environment = Environment(undefined=StrictUndefined)
-    for path in sorted((settings.bundled_project_dir() / "macros" / "stats").glob("*.sql")):
-        template = environment.from_string(
-            path.read_text(encoding="utf-8"), globals={"evalmart": package, "ref": str}
-        )
-        vars(package).update(vars(template.module))
-    return package
