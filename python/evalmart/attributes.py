@@ -49,6 +49,7 @@ class SpanAttributes:
         NUM_TOKENS = _AI + "cost.num_tokens"
         NUM_PROMPT_TOKENS = _AI + "cost.num_prompt_tokens"
         NUM_CACHED_TOKENS = _AI + "cost.num_cached_tokens"
+        NUM_CACHE_WRITE_TOKENS = _AI + "cost.num_cache_write_tokens"
         NUM_COMPLETION_TOKENS = _AI + "cost.num_completion_tokens"
 
 

@@ -1,0 +1,108 @@
+"""A message's content as parts, whichever provider's blocks it is made of."""
+
+from typing import Any
+
+from evalmart_udfs.conventions.fields import Fields, fields_of, first, json_text, parsed, word
+from evalmart_udfs.conventions.messages import (
+    TOOL,
+    TOOL_CALL,
+    TOOL_RESULT,
+    USER,
+    Message,
+    Part,
+    media_part,
+    text_part,
+    tool_result,
+)
+from evalmart_udfs.conventions.providers import (
+    anthropic,
+    bedrock,
+    cortex,
+    frameworks,
+    gemini,
+    gen_ai,
+    langchain,
+    openai,
+    vercel,
+)
+from evalmart_udfs.conventions.providers.entries import Said
+
+# Where two give a type the same name, the one that asks more of the fields comes first.
+_PROVIDERS = (openai, anthropic, langchain, vercel, gen_ai, cortex, bedrock, frameworks, gemini)
+CONTENT_FIELDS = ("content", "parts", "tool_calls", "function_call", "content_list", "refusal")
+
+
+def block_parts(block: Any) -> list[Part] | None:
+    """None for a block of no known kind."""
+    if isinstance(block, Part):
+        return [block]
+    if isinstance(block, str):
+        return [text_part(block)] if block else []
+    if isinstance(block, bytes):
+        return [media_part("file")]
+    fields = fields_of(block)
+    kind = word(fields.get("type"))
+    for provider in _PROVIDERS if fields else ():
+        if (found := provider.part(fields, kind)) is not None:
+            return found if isinstance(found, list) else [found]
+    return None
+
+
+def blocks_of(content: Any) -> list[Any] | tuple[Any, ...]:
+    if isinstance(content, (list, tuple)) and not isinstance(content, Part):
+        return content
+    return [] if content is None else [content]
+
+
+def said_in(fields: Fields, role: str) -> Said:
+    """A message in the form that nearly all share: a role, and `content` or `parts`."""
+    content, name = fields.get("parts") or fields.get("content"), fields.get("name")
+    if role == TOOL:
+        found = [part for block in blocks_of(content) for part in block_parts(block) or ()]
+        if not any(part.type == TOOL_RESULT for part in found):
+            call_id = first(fields, "tool_call_id", "toolCallId", "id")
+            if "parts" in fields:
+                content = "\n".join(part.text for part in found)
+            found = [tool_result(call_id, name or fields.get("tool_name"), content)]
+        return Said(TOOL, found, name)
+    if isinstance(content, dict) and block_parts(content) is None:
+        content = json_text(content)
+    before, after = openai.beside_content(fields)
+    blocks = _blocks_in_text(content) or blocks_of(content)
+    return Said(role, [*before, *blocks, *cortex.beside_content(fields), *after], name)
+
+
+def _blocks_in_text(content: Any) -> list[Part] | None:
+    """Instrumentors write a list of blocks as JSON text. An answer may be other JSON, though."""
+    if not (isinstance(content, str) and content.startswith("[")):
+        return None
+    blocks = parsed(content)
+    return typed_parts(blocks) if isinstance(blocks, list) else None
+
+
+def typed_parts(blocks: Any) -> list[Part] | None:
+    """The parts of a list that nothing else marks as content, if each item is plainly a block."""
+    parts: list[Part] = []
+    for block in blocks:
+        fields = fields_of(block)
+        is_typed = "type" in fields or "toolUse" in fields or "toolResult" in fields
+        if not is_typed or (found := block_parts(block)) is None:
+            return None
+        parts += found
+    return parts if any(part.type != "media" for part in parts) else None
+
+
+def message_of(said: Said) -> Message:
+    parts: list[Part] = []
+    call_ids: set[str] = set()
+    for block in blocks_of(said.content):
+        for part in block_parts(block) or ():
+            # Frameworks list a call both in the content and beside it.
+            if part.type == TOOL_CALL and part.id:
+                if part.id in call_ids:
+                    continue
+                call_ids.add(part.id)
+            parts.append(part)
+    # Anthropic, Gemini and Bedrock send tools' results in the user's name.
+    is_results = said.role == USER and parts and all(part.type == TOOL_RESULT for part in parts)
+    return Message(TOOL if is_results else said.role, tuple(parts), word(said.name) or None)
