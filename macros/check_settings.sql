@@ -46,10 +46,13 @@
     ] if evalmart.setting(name) is not none %}
         {% do evalmart.check_number(evalmart.setting(name), 'evalmart_' ~ name, least) %}
     {% endfor %}
-    {# Anything but false would spend money. #}
-    {% if evalmart.setting('judging') | string | lower not in ('true', 'false') %}
-        {% do evalmart.fail("evalmart_judging must be true or false, not '" ~ evalmart.setting('judging') ~ "'.") %}
-    {% endif %}
+    {# Anything but false would leave the switch on, and spend money. #}
+    {% for name in ['judging', 'tracing'] if evalmart.setting(name) | string | lower not in ('true', 'false') %}
+        {% do evalmart.fail('evalmart_' ~ name ~ " must be true or false, not '" ~ evalmart.setting(name) ~ "'.") %}
+    {% endfor %}
+    {% for name in ['monitors', 'native_apps'] if evalmart.setting(name) and not evalmart.is_tracing() %}
+        {% do evalmart.fail('evalmart_' ~ name ~ ' reads traces, so evalmart_tracing cannot be false.') %}
+    {% endfor %}
     {{ return('') }}
 {% endmacro %}
 

@@ -7,6 +7,8 @@
         'evalmart_max_judge_calls': none,
         'evalmart_max_judge_usd_per_day': none,
         'evalmart_max_judge_attempts': 3,
+        'evalmart_tracing': true,
+        'evalmart_published_target': none,
         'evalmart_metrics': {},
         'evalmart_tables': [],
         'evalmart_monitors': [],

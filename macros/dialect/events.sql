@@ -13,7 +13,10 @@
 
 {# A relation that holds the events in the batches that `batch_query` selects. Join it on batch_id:
    it may hold others, since a filter here makes DuckDB keep all of their text in memory. #}
-{% macro events_in_batches(batch_query) %}{{ return(evalmart.dialect('events_in_batches')(batch_query)) }}{% endmacro %}
+{% macro events_in_batches(batch_query) %}
+    {% set no_batches = 'select batch_id from ' ~ ref('int_evalmart__loads') ~ ' where false' %}
+    {{ return(evalmart.dialect('events_in_batches')(no_batches if evalmart.skips_spans() else batch_query)) }}
+{% endmacro %}
 {% macro duckdb__events_in_batches(batch_query) %}
     {# Naming the files is what keeps a build from opening every batch ever written. #}
     {% set loads = ref('int_evalmart__loads') %}
