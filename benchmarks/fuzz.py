@@ -18,11 +18,11 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["evalmart", "evalmart_udfs"]):
+    from evalmart.datasets import files
     from evalmart.errors import InputError
     from evalmart.importers import files as trace_files
     from evalmart.importers.runs import ImportedRun
     from evalmart.landing.batches import to_table
-    from evalmart.runs import files
     from evalmart_udfs import functions
 
 from tests import traces

@@ -15,7 +15,8 @@ from collections.abc import Callable
 from typing import Any
 
 from evalmart import App, Evaluation, RunConfig, flush, instrument
-from evalmart.scorers import history, on_runs
+from evalmart.records import event_queries
+from evalmart.runs.run_scoring import score_run
 
 TARGET_SECONDS_PER_10_000 = 15
 
@@ -55,10 +56,10 @@ def main() -> None:
             "Run.start, no scoring": lambda: run.start(rows),
             "Evaluation, 3 scorers": evaluation(scorers),
             "Evaluation, 3 traced scorers": evaluation([instrument(one) for one in scorers]),
-            "3 scorers on the existing run": lambda: on_runs.score_run(run, scorers),
+            "3 scorers on the existing run": lambda: score_run(run.warehouse, run.state(), scorers),
         }
         measured = {name: measure(case) for name, case in cases.items()}
-        (stored,) = history.select(
+        (stored,) = event_queries.select(
             "select count(distinct event_id) as n from evalmart__events where event_type = 'score'"
         )
 

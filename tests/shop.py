@@ -11,11 +11,11 @@ import pandas as pd
 import evalmart
 from evalmart import App, RunConfig, SpanAttributes, instrument
 from evalmart.attributes import ScoreAttributes
+from evalmart.datasets.rows import rows_of
 from evalmart.events import EventType, new_event
+from evalmart.feedback.ratings import add_feedback
 from evalmart.importers import import_file
 from evalmart.landing.batches import write_batch
-from evalmart.runs.datasets import rows_of
-from evalmart.scorers.ratings import add_feedback
 from evalmart.warehouses import connect
 from tests.judge_server import JudgeServer
 from tests.workspace import root, span, workspace

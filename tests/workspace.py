@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 import evalmart
+from evalmart.datasets.rows import rows_of
 from evalmart.events import Event
-from evalmart.runs.datasets import rows_of
 
 AI = "ai.observability."
 METRICS = ["context_relevance", "groundedness", "answer_relevance", "correctness", "coherence"]

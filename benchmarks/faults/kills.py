@@ -5,7 +5,7 @@ from benchmarks.faults import traffic, victims
 from benchmarks.faults.victims import Killer
 from evalmart import settings, warehouses
 from evalmart.landing.compaction import compact
-from evalmart.runs.purge import Selection, purge
+from evalmart.warehouses.purge import Selection, purge
 
 
 def of_the_app(chance):

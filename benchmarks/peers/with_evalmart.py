@@ -40,14 +40,16 @@ def scorer(name):
 
 
 def fill(count):
-    from evalmart.scorers.on_runs import score_run
+    from evalmart.runs.run_scoring import score_run
 
     for version, seed in VERSIONS.items():
         rows = records(count, seed)
         app = evalmart.App(Replayed(rows).ask, app_name="benchmark", app_version=version)
         run = app.add_run(evalmart.RunConfig(run_name=version, dataset_spec={"input": "question"}))
         run.start([{"question": query} for query, *_ in rows])
-        score_run(run, [scorer(name) for name in METRICS])  # `compute_metrics` would also build.
+        score_run(
+            run.warehouse, run.state(), [scorer(name) for name in METRICS]
+        )  # `compute_metrics` would also build.
     assert evalmart.flush()
 
 

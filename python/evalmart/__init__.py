@@ -12,27 +12,31 @@ from evalmart.errors import (
     RunStateError,
     WarehouseError,
 )
+from evalmart.records.instrumenting import instrument
 from evalmart.runs.status import RunStatus
 from evalmart.startup import build, flush, init, query
-from evalmart.tracing import instrument
 
 if TYPE_CHECKING:
+    from evalmart.feedback.ratings import add_feedback
+    from evalmart.records.call_search import get_call, get_calls
+    from evalmart.records.calls import Call
     from evalmart.runs.app import App
     from evalmart.runs.config import RunConfig
+    from evalmart.runs.evaluation import Evaluation
     from evalmart.runs.run import Run
-    from evalmart.scorers import Call, Evaluation, Scorer, add_feedback, get_call, get_calls
+    from evalmart.scorers import Scorer
 
 # Loaded on first use, so that an app that only traces starts quickly.
 _LAZY = {
     "App": "evalmart.runs.app",
     "Run": "evalmart.runs.run",
     "RunConfig": "evalmart.runs.config",
-    "Call": "evalmart.scorers",
-    "Evaluation": "evalmart.scorers",
+    "Call": "evalmart.records.calls",
+    "Evaluation": "evalmart.runs.evaluation",
     "Scorer": "evalmart.scorers",
-    "add_feedback": "evalmart.scorers",
-    "get_call": "evalmart.scorers",
-    "get_calls": "evalmart.scorers",
+    "add_feedback": "evalmart.feedback.ratings",
+    "get_call": "evalmart.records.call_search",
+    "get_calls": "evalmart.records.call_search",
 }
 
 __all__ = [

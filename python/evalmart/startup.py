@@ -1,13 +1,11 @@
 """The package's own functions, and the wiring between layers. Importing it must stay cheap."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evalmart import landing, tracing
 from evalmart.errors import BuildError
-from evalmart.runs import hooks
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +36,7 @@ def flush(timeout: float = 60) -> bool:
 def build(*dbt_args: str, judging: bool = True) -> None:
     """Load, judge and publish, as `evalmart build` does. A failed model or test raises."""
     from evalmart import warehouses
-    from evalmart.runs import builds
+    from evalmart.warehouses import builds
     from evalmart.warehouses.dbt import background
 
     command = builds.prepare_build(warehouses.connect(), dbt_args, judging=judging)
@@ -51,17 +49,11 @@ def build(*dbt_args: str, judging: bool = True) -> None:
 def query(sql: str, params: "Params" = None) -> "pd.DataFrame":
     """Query the tables as the last build left them. If there was none, build without judging."""
     from evalmart import warehouses
-    from evalmart.runs import builds
+    from evalmart.warehouses import builds
 
     warehouse = warehouses.connect()
     builds.ensure_built(warehouse)
     return warehouse.query(sql, params)
-
-
-def _score_run(run: Any, scorers: Sequence[Any]) -> object:
-    from evalmart.scorers.on_runs import score_run
-
-    return score_run(run, scorers)
 
 
 def _start_shipping(batch: Path) -> None:
@@ -72,5 +64,4 @@ def _start_shipping(batch: Path) -> None:
         warehouses.connect()
 
 
-hooks.score_run = _score_run
 landing.on_batch(_start_shipping)

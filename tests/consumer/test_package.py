@@ -14,9 +14,9 @@ import yaml
 from pytest import approx
 
 from evalmart import warehouses
+from evalmart.datasets.rows import rows_of
 from evalmart.landing.batches import write_batch
 from evalmart.runs import comparison
-from evalmart.runs.datasets import rows_of
 from tests.consumer.helpdesk import ARTICLES, LIVE_IDS, LIVE_TRAFFIC, REPOSITORY, Helpdesk, judge
 from tests.judge_server import JudgeServer, valid_reply
 from tests.snowflake.accounts import new_account, sql

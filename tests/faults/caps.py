@@ -9,7 +9,9 @@ MEMORY_BYTES = 1500 * 2**20
 CPU_SECONDS = 15
 
 _processes = multiprocessing.get_context("forkserver")
-_processes.set_forkserver_preload(["pandas", "evalmart.importers", "evalmart.runs.files", "pytest"])
+_processes.set_forkserver_preload(
+    ["pandas", "evalmart.importers", "evalmart.datasets.files", "pytest"]
+)
 
 
 def capped(function, *args, **options):

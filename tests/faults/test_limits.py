@@ -13,9 +13,9 @@ import pytest
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 import evalmart
+from evalmart.datasets.files import read_file
 from evalmart.errors import InputError
 from evalmart.importers import import_file
-from evalmart.runs.files import read_file
 from tests.faults.caps import capped
 from tests.stored import stored_events
 from tests.unit.judging import asking

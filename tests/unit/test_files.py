@@ -12,9 +12,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalmart.datasets import file_limits
+from evalmart.datasets.columns import as_contexts, match_column
+from evalmart.datasets.files import read_file
 from evalmart.errors import InputError
-from evalmart.runs import limits
-from evalmart.runs.files import as_contexts, match_column, read_file
 
 WANTED = ["id", "question"]
 ROWS = [
@@ -199,14 +200,14 @@ def test_a_missing_file_is_named():
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_BYTES", 9), ("MAX_ROWS", 1), ("MAX_CELLS", 5)])
 def test_a_file_past_a_limit_is_refused(monkeypatch, limit, value):
-    monkeypatch.setattr(limits, limit, value)
+    monkeypatch.setattr(file_limits, limit, value)
     with pytest.raises(InputError, match="more than the limit"):
         read("a.csv", CLEAN)
 
 
 def test_the_size_limit_counts_what_a_file_unpacks_to(monkeypatch):
     pq.write_table(pa.table({"id": ["x" * 1000] * 100}), "a.parquet")
-    monkeypatch.setattr(limits, "MAX_BYTES", 20_000)
+    monkeypatch.setattr(file_limits, "MAX_BYTES", 20_000)
     with pytest.raises(InputError, match="more than the limit"):
         read_file("a.parquet")
     with pytest.raises(InputError, match="more than the limit"):

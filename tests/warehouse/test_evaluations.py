@@ -9,8 +9,8 @@ import duckdb
 import pytest
 
 from evalmart import App, Evaluation, RunConfig, Scorer, SpanAttributes, add_feedback, instrument
+from evalmart.runs.run_scoring import score_run
 from evalmart.scorers import ExactMatch, load_feedback
-from evalmart.scorers.on_runs import score_run
 from tests.judge_server import JudgeServer
 from tests.workspace import enter, rows, workspace
 
@@ -74,7 +74,7 @@ def scored(tmp_path_factory):
         config = RunConfig(run_name="later", dataset_spec={"input": "country"})
         run = App(capital, app_name="atlas").add_run(config)
         run.start(ROWS[:2])
-        score_run(run, [flaky])
+        score_run(run.warehouse, run.state(), [flaky])
         run.compute_metrics([flaky, "groundedness"])
         status = run.wait()
         yield SimpleNamespace(**locals())

@@ -15,7 +15,7 @@ from evalmart.cli.purge import purge as purge_command
 from evalmart.events import EventType, new_event
 from evalmart.landing import compaction
 from evalmart.landing.batches import write_batch
-from evalmart.runs import purge
+from evalmart.warehouses import purge
 from evalmart_udfs.functions import describe_metric
 from tests.judge_server import JudgeServer
 from tests.workspace import NOON, build, enter, root, rows, span, workspace

@@ -30,7 +30,7 @@ def feedback(
     The columns are record_id (or app_name, run_name and input_id), metric_name and score, and
     optionally comment and rater.
     """
-    from evalmart.scorers.rating_files import load_feedback
+    from evalmart.feedback.rating_files import load_feedback
 
     pairs = [mapping.partition("=") for mapping in mappings or ()]
     if wrong := [field for field, _, column in pairs if not column]:

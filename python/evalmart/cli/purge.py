@@ -18,7 +18,7 @@ def purge(
 ) -> None:
     """Delete records with their spans, scores and stored judge replies. Shows them, then asks."""
     from evalmart import warehouses
-    from evalmart.runs import purge as purging
+    from evalmart.warehouses import purge as purging
 
     before = None if older_than is None else datetime.now(UTC) - timedelta(days=older_than)
     selection = purging.Selection(app, run, record, before)

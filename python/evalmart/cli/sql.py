@@ -38,7 +38,7 @@ def sql(
 
 def warn_if_behind() -> None:
     from evalmart import warehouses
-    from evalmart.runs import builds
+    from evalmart.warehouses import builds
 
     if builds.is_behind(warehouses.connect()):
         print("Events have arrived since the last build. Run `evalmart build`.", file=sys.stderr)

@@ -6,7 +6,7 @@ from typing import Any
 
 import evalmart
 from evalmart.attributes import COLLECTION
-from evalmart.tracing import instrument as trace
+from evalmart.records.instrumenting import instrument as trace
 
 __all__ = ["ThreadPoolExecutorWithContext", "start_trace", "trace"]
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from evalmart.attributes import SpanAttributes
+from evalmart.records.instrumenting import instrument
 from evalmart.runs.app import App
 from evalmart.runs.config import RunConfig
 from evalmart.runs.run import Run
 from evalmart.runs.status import RunStatus
-from evalmart.tracing import instrument
 
 __all__ = [
     "Run",

@@ -5,8 +5,8 @@ from typing import Any
 
 import evalmart
 from evalmart.errors import InputError
+from evalmart.records.instrumenting import instrument
 from evalmart.scorers import Client, Evaluation, Scorer
-from evalmart.tracing import instrument
 
 __all__ = ["Evaluation", "Scorer", "init", "op"]
 

@@ -4,7 +4,7 @@ import re
 from importlib.resources import files
 
 from evalmart.attributes import SpanAttributes
-from evalmart.tracing import instrument
+from evalmart.records.instrumenting import instrument
 from evalmart_udfs.judges import embedded
 
 _CONTEXT_COUNT = 2

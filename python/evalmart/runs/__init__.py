@@ -1,1 +1,1 @@
-"""Applications, their runs, and the datasets that runs are made from."""
+"""Applications and their runs: the one way to call an app on a dataset and score it."""

@@ -4,28 +4,17 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from evalmart.errors import InputError, unknown
-from evalmart.runs import builds, results
+from evalmart.runs import results
 from evalmart.warehouses.macros import Macros
 from evalmart.warehouses.protocol import Warehouse
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from evalmart.runs.run import Run
-
 OUTCOMES = ("regressed", "improved", "unchanged")
 
 _PAIR = "candidate.run_id = ? and baseline.run_id = ?"
 _SCORER_ORDER = "metric_name, source, judge_name, metric_version"
-
-
-def compare(run: "Run", other: "Run") -> "pd.DataFrame":
-    """`run` against the baseline `other`. Builds first, with no judging, if it must."""
-    if not hasattr(other, "run_id"):
-        raise InputError(f"compare needs a Run, such as app.get_run(name), not {other!r}.")
-    if any(map(_is_behind, (run, other))) and run.warehouse.can_build():
-        builds.refresh(run.warehouse)
-    return compare_runs(run.warehouse, run.run_id, other.run_id)
 
 
 def compare_runs(warehouse: Warehouse, run_id: str, baseline_run_id: str) -> "pd.DataFrame":
@@ -86,11 +75,3 @@ def find_runs(warehouse: Warehouse, app_name: str | None, run_names: Sequence[st
         if name not in runs[app_name]:
             raise unknown("run", name, runs[app_name])
     return [runs[app_name][name] for name in run_names]
-
-
-def _is_behind(run: "Run") -> bool:
-    state = run.state()
-    built = results.published_runs(run.warehouse, "run_id = ?", [run.run_id])
-    if not built or state.is_invocation_open:
-        return True
-    return bool(built[0]["updated_at"].value // 1000 < state.updated_at)

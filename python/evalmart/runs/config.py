@@ -1,25 +1,17 @@
 """What a run is made from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypeVar
 
-from evalmart.attributes import SpanAttributes
+from evalmart.datasets.dataset_spec import ANSWER_FIELDS, with_short_keys
+from evalmart.datasets.dataset_spec import FIELDS as FIELDS
+from evalmart.datasets.examples import ColumnMap, Example
+from evalmart.datasets.rows import Row
 from evalmart.errors import InputError, unknown
 
 _Choice = TypeVar("_Choice", bound=StrEnum)
-
-# The short name of each `dataset_spec` key, with the attribute that it stands for.
-FIELDS = {
-    "input": SpanAttributes.RECORD_ROOT.INPUT,
-    "input_id": SpanAttributes.RECORD_ROOT.INPUT_ID,
-    "ground_truth_output": SpanAttributes.RECORD_ROOT.GROUND_TRUTH_OUTPUT,
-    "query_text": SpanAttributes.RETRIEVAL.QUERY_TEXT,
-    "output": SpanAttributes.RECORD_ROOT.OUTPUT,
-    "retrieved_contexts": SpanAttributes.RETRIEVAL.RETRIEVED_CONTEXTS,
-}
-_LOGGED_FIELDS = ("output", "retrieved_contexts")
 
 
 class SourceType(StrEnum):
@@ -65,7 +57,7 @@ class RunConfig:
             raise InputError("With source_type TABLE, dataset_name must name the table.")
         check_count("invocation_max_workers", self.invocation_max_workers)
         check_count("metric_max_workers", self.metric_max_workers)
-        logged = [name for name in self.columns if name in _LOGGED_FIELDS]
+        logged = [name for name in self.columns if name in ANSWER_FIELDS]
         if logged and self.mode == Mode.APP_INVOCATION:
             raise InputError(
                 f"dataset_spec maps {logged[0]}, which the app produces. "
@@ -75,11 +67,21 @@ class RunConfig:
     @property
     def columns(self) -> dict[str, str]:
         """`dataset_spec` with short keys."""
-        columns: dict[str, str] = {}
-        for key, column in self.dataset_spec.items():
-            if columns.setdefault(_short_name(key), column) != column:
-                raise InputError(f"dataset_spec maps {_short_name(key)} to two columns.")
-        return columns
+        return with_short_keys(self.dataset_spec)
+
+
+def examples_of(rows: Sequence[Row], config: RunConfig) -> list[Example]:
+    """The inputs of a run with these settings."""
+    is_logged = config.mode == Mode.LOG_INGESTION
+    mapped = ColumnMap.declared(config.columns, rows, is_logged=is_logged)
+    if is_logged and not mapped.columns.keys() & ANSWER_FIELDS:
+        raise InputError(
+            "Logged answers need output or retrieved_contexts mapped to a column. "
+            f"The columns are: {', '.join(map(repr, rows[0]))}."
+        )
+    if not is_logged and "input" not in mapped.columns:
+        raise InputError("dataset_spec must map RECORD_ROOT.INPUT to a column.")
+    return mapped.examples(rows)
 
 
 def check_name(what: str, name: object) -> None:
@@ -97,12 +99,3 @@ def _choice(choices: type[_Choice], what: str, value: str) -> _Choice:
         return choices(str(value).strip().upper())
     except ValueError:
         raise unknown(what, value, choices) from None
-
-
-def _short_name(key: str) -> str:
-    spelling = str(key).strip().lower().removeprefix("ai.observability.")
-    for name in FIELDS:
-        span = "retrieval" if name in ("query_text", "retrieved_contexts") else "record_root"
-        if spelling in (name, f"{span}.{name}"):
-            return name
-    raise unknown("dataset key", key, FIELDS)

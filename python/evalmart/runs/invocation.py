@@ -5,7 +5,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -15,11 +15,12 @@ from filelock import FileLock, Timeout
 
 from evalmart import settings, tracing
 from evalmart.attributes import SpanAttributes
+from evalmart.datasets.examples import Example
 from evalmart.errors import InputError, RunStateError, WarehouseError
-from evalmart.runs.builds import SYNC_SECONDS
-from evalmart.runs.datasets import Example
-from evalmart.runs.log import Action, RunState, read_runs, run_event
+from evalmart.runs import cancellation
+from evalmart.runs.log import Action, RunState, read_runs, write_event
 from evalmart.runs.status import HEARTBEAT_SECONDS
+from evalmart.warehouses.builds import SYNC_SECONDS
 from evalmart.warehouses.protocol import Warehouse
 
 logger = logging.getLogger("evalmart")
@@ -29,30 +30,30 @@ class Invocation:
     """Use it in a `with` block: call the app inside `scope`, and `count` each outcome."""
 
     def __init__(self, warehouse: Warehouse, run: RunState, examples: Sequence[Example]) -> None:
-        self.cancelled = threading.Event()
         self.remaining = list(examples)
         self.input_count = len(examples)
         self.record_count = self.error_count = 0
         self.is_synced = True
-        self._warehouse, self._run = warehouse, run
+        self._warehouse, self.run = warehouse, run
         self._lock = FileLock(_lock_path(run), thread_local=False)
         self._counting = threading.Lock()
-        self._over = threading.Event()
-        self._watcher = threading.Thread(target=self._watch, name="evalmart-run", daemon=True)
+        self._watch = ExitStack()
 
     def __enter__(self) -> Self:
         try:
             self._lock.acquire(timeout=1)
         except Timeout:
-            raise RunStateError(f"Run {self._run.run_name!r} is already being invoked.") from None
+            raise RunStateError(f"Run {self.run.run_name!r} is already being invoked.") from None
         try:
             self._leave_out_recorded()
-            self._dropped_before = tracing.dropped_spans(self._run.run_id)
+            self._dropped_before = tracing.dropped_spans(self.run.run_id)
             self._write(Action.INVOCATION_STARTED)
         except BaseException:
             self._lock.release()
             raise
-        self._watcher.start()
+        self._last_beat = time.monotonic()
+        watching = cancellation.watching(self._warehouse, self.run, self._beat)
+        self.cancelled = self._watch.enter_context(watching)
         return self
 
     def __exit__(
@@ -61,9 +62,8 @@ class Invocation:
         try:
             is_on_disk = tracing.flush()
             self.is_synced = self._warehouse.sync(SYNC_SECONDS)
-            self._over.set()
-            self._watcher.join()
-            dropped = tracing.dropped_spans(self._run.run_id) - self._dropped_before
+            self._watch.close()
+            dropped = tracing.dropped_spans(self.run.run_id) - self._dropped_before
             is_whole = is_on_disk and not dropped and self.record_count >= self.input_count
             self._write(
                 Action.INVOCATION_ENDED,
@@ -73,26 +73,25 @@ class Invocation:
                 is_complete=is_whole and not self.error_count,
             )
         finally:
-            self._over.set()
+            self._watch.close()
             self._lock.release()
         if not self.is_synced:
             logger.warning(
                 "evalmart: run %r is on disk, but did not reach the warehouse within %d seconds. "
                 "Shipping goes on here, or in the next process that uses this data folder.",
-                self._run.run_name,
+                self.run.run_name,
                 SYNC_SECONDS,
             )
 
-    def scope(self, example: Example, **options: Any) -> tracing.Scope:
-        """Whom the record of this input belongs to. `options` are further fields of `Scope`."""
+    def scope(self, example: Example) -> tracing.Scope:
+        """Whom the record of this input belongs to."""
         return tracing.Scope(
-            app_name=self._run.app_name,
-            app_version=self._run.settings["app_version"],
-            run_id=self._run.run_id,
-            run_name=self._run.run_name,
+            app_name=self.run.app_name,
+            app_version=self.run.settings["app_version"],
+            run_id=self.run.run_id,
+            run_name=self.run.run_name,
             input_id=example.input_id,
             root_attributes=example.attributes(),
-            **options,
         )
 
     def count(self, *, is_error: bool = False) -> None:
@@ -101,7 +100,7 @@ class Invocation:
             self.error_count += is_error
 
     def _leave_out_recorded(self) -> None:
-        if not self._run.invocation:
+        if not self.run.invocation:
             return
         tracing.flush()
         if not self._warehouse.sync(SYNC_SECONDS):
@@ -112,7 +111,7 @@ class Invocation:
         roots = self._warehouse.query_events(
             "select record_id, record, record_attributes from evalmart__events "
             "where run_id = ? and event_type = 'span' and is_root",
-            [self._run.run_id],
+            [self.run.run_id],
         ).drop_duplicates("record_id")
         recorded: Counter[tuple[str, str | None]] = Counter()
         for record, text in zip(roots["record"], roots["record_attributes"], strict=True):
@@ -120,27 +119,16 @@ class Invocation:
             truth = attributes.get(SpanAttributes.RECORD_ROOT.GROUND_TRUTH_OUTPUT)
             recorded[attributes.get(SpanAttributes.INPUT_ID), truth] += 1
             self.count(is_error="ERROR" in str(orjson.loads(record).get("status")))
-        self.remaining = _unmatched(self.remaining, recorded, self._run.run_name)
+        self.remaining = _unmatched(self.remaining, recorded, self.run.run_name)
 
-    def _watch(self) -> None:
-        # Asking Snowflake is a query, where asking DuckDB is a directory listing.
-        interval = 0.2 if self._warehouse.dialect == "duckdb" else 2
-        last_beat = time.monotonic()
-        while not self._over.wait(interval):
-            with suppress(WarehouseError):  # An outage must not stop the app.
-                run = read_runs(self._warehouse, self._run.app_name).get(self._run.run_id)
-                if run is None or run.is_cancelled:
-                    self.cancelled.set()
-            if time.monotonic() - last_beat >= HEARTBEAT_SECONDS:
-                last_beat = time.monotonic()
-                with suppress(WarehouseError):
-                    self._write(Action.HEARTBEAT)
+    def _beat(self) -> None:
+        if time.monotonic() - self._last_beat >= HEARTBEAT_SECONDS:
+            self._last_beat = time.monotonic()
+            with suppress(WarehouseError):
+                self._write(Action.HEARTBEAT)
 
     def _write(self, action: Action, **attributes: Any) -> None:
-        attributes["input_count"] = self.input_count
-        self._warehouse.append(
-            [run_event(self._run.app_name, self._run.run_id, action, attributes)]
-        )
+        write_event(self._warehouse, self.run, action, input_count=self.input_count, **attributes)
 
 
 def close_if_dead(warehouse: Warehouse, run: RunState) -> bool:
@@ -153,9 +141,7 @@ def close_if_dead(warehouse: Warehouse, run: RunState) -> bool:
             latest = read_runs(warehouse, run.app_name).get(run.run_id)
             if latest and latest.is_invocation_open:
                 ended = {"input_count": latest.invocation["input_count"], "is_complete": False}
-                warehouse.append(
-                    [run_event(run.app_name, run.run_id, Action.INVOCATION_ENDED, ended)]
-                )
+                write_event(warehouse, latest, Action.INVOCATION_ENDED, **ended)
             _lock_path(run).unlink(missing_ok=True)
     except Timeout:
         return False

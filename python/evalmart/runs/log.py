@@ -45,6 +45,8 @@ class RunState:
     is_deleted: bool = False
     # Derived by the models from `evalmart_tables`. Such a run has no events.
     is_from_table: bool = False
+    _start_count: int = 0
+    _completions: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def run_name(self) -> str:
@@ -95,7 +97,7 @@ class RunState:
         elif action == Action.UPDATED:
             self.settings |= attributes
         elif action in (Action.INVOCATION_STARTED, Action.HEARTBEAT, Action.INVOCATION_ENDED):
-            self.invocation = {**attributes, "action": action, "at": event.timestamp}
+            self._invoked({**attributes, "action": action, "at": event.timestamp})
         elif action == Action.METRICS_REQUESTED:
             self.request_ids.add(attributes["request_id"])
             self.metrics.setdefault(attributes["metric_name"], attributes)
@@ -104,21 +106,46 @@ class RunState:
         elif action == Action.CANCELLED:
             self.is_cancelled = True
 
+    def _invoked(self, told: dict[str, Any]) -> None:
+        """Once every start has completed, the run is complete. Stored times may say otherwise."""
+        self._start_count += told["action"] == Action.INVOCATION_STARTED
+        if told.get("is_complete"):
+            self._completions.append(told)
+        is_complete = 0 < self._start_count <= len(self._completions)
+        self.invocation = self._completions[-1] if is_complete else told
+
 
 def run_event(app_name: str, run_id: str, action: Action, attributes: Mapping[str, Any]) -> Event:
     return new_event(EventType.RUN, action, attributes, app_name=app_name, run_id=run_id)
 
 
+def append_events(warehouse: Warehouse, run: RunState, events: Iterable[Event]) -> None:
+    """Each is stamped later than all that the writer has seen of the run, whatever the clock says.
+
+    So every reader, in SQL too, gets the order in which they were written by sorting on time.
+    """
+    stamped = []
+    for event in events:
+        at = run.updated_at = max(event.timestamp, run.updated_at + 1)
+        stamped.append(event._replace(start_timestamp=at, timestamp=at))
+    warehouse.append(stamped)
+
+
+def write_event(warehouse: Warehouse, run: RunState, action: Action, **attributes: Any) -> None:
+    append_events(warehouse, run, [run_event(run.app_name, run.run_id, action, attributes)])
+
+
 def end_run(warehouse: Warehouse, run: RunState, action: Action) -> None:
     """Cancel or delete. A build that is judging has read its events already, hence the marker."""
-    warehouse.append([run_event(run.app_name, run.run_id, action, {})])
+    write_event(warehouse, run, action)
     stopping.mark_cancelled(settings.home(), run.run_id)
 
 
 def fold(events: Iterable[Event]) -> dict[str, RunState]:
     """The runs that exist, by id, oldest first."""
     states: dict[str, RunState] = {}
-    for event in sorted(events, key=lambda event: (event.timestamp, event.event_id)):
+    distinct = {event.event_id: event for event in events}.values()
+    for event in sorted(distinct, key=lambda event: (event.timestamp, event.event_id)):
         if event.run_id:
             states.setdefault(event.run_id, RunState(event.run_id, event.app_name)).apply(event)
     return {

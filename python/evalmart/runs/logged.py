@@ -1,23 +1,21 @@
 """Records for answers that were logged elsewhere. No app is called, so no tracer is needed."""
 
+from typing import Any
+
 import orjson
 
 from evalmart import tracing
 from evalmart.attributes import IS_LOGGED, SpanAttributes
+from evalmart.datasets.examples import Example
 from evalmart.events import Event, EventType, new_id, now
-from evalmart.runs.datasets import Example
-from evalmart.runs.invocation import Invocation
 from evalmart.runs.log import RunState
 
 _RECORD = orjson.dumps({"name": "logged_answer", "status": "STATUS_CODE_UNSET"})
 
 
-def ingest(run: RunState, invocation: Invocation) -> None:
-    for example in invocation.remaining:
-        if invocation.cancelled.is_set():
-            return
-        tracing.emit(logged_record(run, example))
-        invocation.count()
+def logged_fields(example: Example) -> dict[str, Any]:
+    """What such a record offers a scorer."""
+    return {**example.fields, "inputs": {k: v for k, v in example.row.items() if k != "output"}}
 
 
 def logged_record(run: RunState, example: Example) -> Event:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from evalmart.runs.datasets import rows_of
+from evalmart.datasets.rows import rows_of
 from evalmart.warehouses.protocol import Warehouse
 
 if TYPE_CHECKING:

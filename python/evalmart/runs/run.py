@@ -2,24 +2,26 @@
 
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import fields
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-import orjson
-
-from evalmart import tracing
+from evalmart.datasets.arguments import Binding
+from evalmart.datasets.examples import Example
+from evalmart.datasets.rows import rows_of
 from evalmart.errors import BuildError, InputError, NotFoundError, RunStateError
-from evalmart.runs import builds, comparison, hooks, links, requests, results
-from evalmart.runs.calling import MainMethod, call_all
-from evalmart.runs.config import Mode, RunConfig, check_count
-from evalmart.runs.datasets import Example, read_examples
+from evalmart.runs import comparison, links, requests, results
+from evalmart.runs.app_function import AppFunction
+from evalmart.runs.calling import BoundApp, record_all
+from evalmart.runs.config import Mode, RunConfig, SourceType, check_count, examples_of
 from evalmart.runs.invocation import Invocation, close_if_dead
-from evalmart.runs.log import Action, RunState, end_run, read_runs, run_event
-from evalmart.runs.logged import ingest
+from evalmart.runs.log import Action, RunState, append_events, end_run, read_runs, write_event
+from evalmart.runs.run_scoring import score_run
 from evalmart.runs.status import RunStatus
+from evalmart.runs.workers import own_loop
+from evalmart.warehouses import builds
 from evalmart.warehouses.dbt import background
 from evalmart.warehouses.dbt.command import DbtResult
 from evalmart.warehouses.protocol import Warehouse
@@ -74,15 +76,13 @@ class Run:
             f.name: state.settings[f.name] for f in fields(RunConfig) if f.name in state.settings
         }
         config = RunConfig(**stored)
-        examples = read_examples(self.warehouse, config, input_df)
-        if config.mode == Mode.LOG_INGESTION:
-            with self.invocation(examples) as invocation:
-                ingest(state, invocation)
-        else:
-            main = MainMethod(self._find_main_method(self.app_version), examples[0])
-            with self.invocation(examples) as invocation:
-                workers = max_workers or config.invocation_max_workers or 1
-                call_all(main, invocation, workers, self.run_name)
+        examples = examples_of(rows_of(self._dataset(config, input_df)), config)
+        app, concurrency = None, 1
+        if config.mode == Mode.APP_INVOCATION:
+            app = _bound(self._find_main_method(self.app_version), examples)
+            concurrency = max_workers or config.invocation_max_workers or 1
+        with self.invocation(examples) as invocation, own_loop() as workers:
+            record_all(invocation, app, workers, concurrency)
         if state.metrics and invocation.remaining and not invocation.cancelled.is_set():
             self.compute_metrics(list(state.metrics))  # For the records that are new.
         return self.get_status()
@@ -107,9 +107,9 @@ class Run:
             self.warehouse, state, [name for name in wanted if isinstance(name, str)]
         )
         if scorers := [scorer for scorer in wanted if not isinstance(scorer, str)]:
-            hooks.score_run(self, scorers)
+            score_run(self.warehouse, state, scorers)
         if events:
-            self.warehouse.append(events)
+            append_events(self.warehouse, state, events)
         status = self.get_status()
         self._start_build(state)
         return status
@@ -171,23 +171,24 @@ class Run:
         self, record_ids: Sequence[str] | None = None, offset: int = 0, limit: int | None = None
     ) -> "pd.DataFrame":
         """The records with one column per metric. Builds first, with no judging, if it must."""
-        state = self.state()
-        built_until = self._published().get("updated_at")
-        is_behind = built_until is None or built_until.value // 1000 < state.updated_at
-        if (is_behind or state.is_invocation_open) and self.warehouse.can_build():
+        if self._is_behind() and self.warehouse.can_build():
             builds.refresh(self.warehouse)
         return results.records_with_scores(self.warehouse, self.run_id, record_ids, offset, limit)
 
     def compare(self, other: "Run") -> "pd.DataFrame":
         """Each metric against the baseline `other`, paired by input, with interval and verdict."""
-        return comparison.compare(self, other)
+        if not isinstance(other, Run):
+            raise InputError(f"compare needs a Run, such as app.get_run(name), not {other!r}.")
+        if (self._is_behind() or other._is_behind()) and self.warehouse.can_build():
+            builds.refresh(self.warehouse)
+        return comparison.compare_runs(self.warehouse, self.run_id, other.run_id)
 
     def update(self, description: str | None = None, label: str | None = None) -> None:
         """Change what is given. An empty text removes it."""
-        current = self._changeable("updated").settings
+        state = self._changeable("updated")
         given = {"description": description, "label": label}
-        changed = {k: current.get(k) if v is None else v or None for k, v in given.items()}
-        self._write(Action.UPDATED, changed)
+        changed = {k: state.settings.get(k) if v is None else v or None for k, v in given.items()}
+        write_event(self.warehouse, state, Action.UPDATED, **changed)
 
     def cancel(self) -> None:
         """Stop invoking and judging, in any process, and allow no further change."""
@@ -211,22 +212,13 @@ class Run:
         return self.state() if close_if_dead(self.warehouse, state) else state
 
     def invocation(self, examples: Sequence[Example]) -> Invocation:
-        """For callers that drive the app themselves, as `Evaluation` does."""
+        """One attempt at these inputs, for `record_all`."""
         state = self._changeable("started")
         if state.invocation_status == RunStatus.INVOCATION_IN_PROGRESS:
             raise RunStateError(f"Run {self.run_name!r} is already being invoked.")
         if link := links.run_link(self.app_name, self.run_id):
             print(f"{self.run_name}: {link}", file=sys.stderr)
         return Invocation(self.warehouse, state, examples)
-
-    def record_scoring(
-        self, scorer_name: str, scored_count: int, failed_count: int, summary: Any = None
-    ) -> None:
-        """Note that a Python scorer has been through the run. This replaces its earlier note."""
-        tracing.flush()  # Its scores must be stored before anything says that they are.
-        counts = {"scored_count": scored_count, "failed_count": failed_count}
-        summary = None if summary is None else orjson.dumps(tracing.to_jsonable(summary)).decode()
-        self._write(Action.SCORED, {"scorer_name": scorer_name, **counts, "summary": summary})
 
     def _changeable(self, verb: str) -> RunState:
         state = self.state()
@@ -238,8 +230,22 @@ class Run:
             raise RunStateError(f"Run {self.run_name!r} was cancelled, so it cannot be {verb}.")
         return state
 
-    def _write(self, action: Action, attributes: Mapping[str, Any]) -> None:
-        self.warehouse.append([run_event(self.app_name, self.run_id, action, attributes)])
+    def _dataset(self, config: RunConfig, input_df: Any) -> Any:
+        if config.source_type == SourceType.DATAFRAME:
+            if input_df is None:
+                raise InputError(
+                    "This run's source_type is DATAFRAME, so start() needs an input_df."
+                )
+            return input_df
+        if input_df is not None:
+            raise InputError("This run reads the table in dataset_name, so it takes no input_df.")
+        return self.warehouse.read_table(str(config.dataset_name))
+
+    def _is_behind(self) -> bool:
+        state, built_until = self.state(), self._published().get("updated_at")
+        if built_until is None or state.is_invocation_open:
+            return True
+        return bool(built_until.value // 1000 < state.updated_at)
 
     def _published(self) -> dict[str, Any]:
         return next(iter(results.published_runs(self.warehouse, "run_id = ?", [self.run_id])), {})
@@ -259,3 +265,19 @@ class Run:
                 self._build = None
         if cause := results.judge_error(self.warehouse, self.run_id, result.build_id):
             raise BuildError(f"Run {self.run_name!r} could not be judged: {cause}")
+
+
+def _bound(main_method: Callable[..., Any], examples: Sequence[Example]) -> BoundApp:
+    """The input is the main method's first argument, and columns fill the others by name."""
+    function = AppFunction(main_method)
+    owner = f"The main method {getattr(main_method, '__qualname__', type(main_method).__name__)}"
+    if function.input_parameter is None:
+        raise InputError(f"{owner} must take the input as its first argument.")
+    binding = Binding(
+        owner,
+        function.signature,
+        examples[0].row,
+        input_parameter=function.input_parameter,
+        keeps_defaults=True,
+    )
+    return BoundApp(function, {e.number: binding.arguments(e.row, e.fields) for e in examples})

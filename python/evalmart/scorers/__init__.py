@@ -1,12 +1,9 @@
-"""Scorers written in Python, the evaluations that apply them, and people's ratings."""
+"""Scorers written in Python: the base class, the ready-made ones, and judges as scorers."""
 
-from evalmart.scorers.calls import ApplyScorerResult, Call
-from evalmart.scorers.evaluation import Evaluation
-from evalmart.scorers.history import Feedback
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from evalmart.scorers.judges import Judge
-from evalmart.scorers.rating_files import load_feedback
-from evalmart.scorers.ratings import add_feedback
-from evalmart.scorers.reading import Client, get_call, get_calls
 from evalmart.scorers.ready.classification import ClassificationF1
 from evalmart.scorers.ready.formats import MatchesJSONSchema, MatchesPydantic, ValidJSON, ValidXML
 from evalmart.scorers.ready.retrieval import RetrievalQuality
@@ -20,6 +17,27 @@ from evalmart.scorers.ready.text import (
 from evalmart.scorers.results import NoScoreError
 from evalmart.scorers.scorer import FunctionScorer, Scorer
 from evalmart.scorers.summaries import auto_summarize
+
+if TYPE_CHECKING:
+    from evalmart.feedback.rating_files import load_feedback
+    from evalmart.feedback.ratings import add_feedback
+    from evalmart.records.call_search import Client, get_call, get_calls
+    from evalmart.records.calls import ApplyScorerResult, Call
+    from evalmart.records.stored_feedback import Feedback
+    from evalmart.runs.evaluation import Evaluation
+
+# Public under this path, though they are built on scorers. Nothing in this package uses them.
+_DEFINED_IN = {
+    "ApplyScorerResult": "evalmart.records.calls",
+    "Call": "evalmart.records.calls",
+    "Client": "evalmart.records.call_search",
+    "Evaluation": "evalmart.runs.evaluation",
+    "Feedback": "evalmart.records.stored_feedback",
+    "add_feedback": "evalmart.feedback.ratings",
+    "get_call": "evalmart.records.call_search",
+    "get_calls": "evalmart.records.call_search",
+    "load_feedback": "evalmart.feedback.rating_files",
+}
 
 __all__ = [
     "ApplyScorerResult",
@@ -48,3 +66,9 @@ __all__ = [
     "get_calls",
     "load_feedback",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _DEFINED_IN:
+        raise AttributeError(f"module 'evalmart.scorers' has no attribute {name!r}")
+    return getattr(import_module(_DEFINED_IN[name]), name)

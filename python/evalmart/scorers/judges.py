@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from pydantic import PrivateAttr
 
 from evalmart import settings, tracing
+from evalmart.datasets.columns import as_contexts
 from evalmart.errors import InputError
 from evalmart.events import EventType, new_event
-from evalmart.runs.cells import as_contexts
 from evalmart.scorers.results import Leaf, NoScoreError
 from evalmart.scorers.scorer import Scorer, ScorerRef
 from evalmart.scorers.spending import judge_with_limits

@@ -12,8 +12,8 @@ from evalmart import tracing
 from evalmart.attributes import ScoreAttributes
 from evalmart.events import EventType, new_event, now
 from evalmart.scorers.results import MAX_LEAVES, Leaf
+from evalmart.scorers.score_targets import Target
 from evalmart.scorers.scorer import Scorer, ScorerRef
-from evalmart.scorers.subjects import Target
 from evalmart.tracing import ids
 
 SCORER_NAME = "evalmart.score.scorer_name"

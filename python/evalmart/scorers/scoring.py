@@ -6,22 +6,18 @@ import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evalmart import tracing
+from evalmart.datasets.arguments import Arguments, Binding, MissingCellError
+from evalmart.datasets.columns import repeated
 from evalmart.errors import InputError
-from evalmart.runs.cells import repeated
-from evalmart.scorers.arguments import Binding
 from evalmart.scorers.judges import Judge
 from evalmart.scorers.results import NoScoreError
 from evalmart.scorers.score_events import Outcome, ScoreWriter
+from evalmart.scorers.score_targets import Subject
 from evalmart.scorers.scorer import FunctionScorer, Scorer
-from evalmart.scorers.subjects import FIELDS, Subject
-from evalmart.scorers.workers import Workers
 from evalmart.tracing.encoding import describe
-
-if TYPE_CHECKING:
-    from evalmart.runs.run import Run
 
 TARGET_RECORD_ID = "ai.observability.eval.target_record_id"
 
@@ -66,17 +62,11 @@ class Report:
     summary: Any = None
     summary_error: str | None = None
 
-    def store(self, run: "Run") -> None:
-        summary = {"error": self.summary_error} if self.summary_error else self.summary
-        run.record_scoring(self.name, self.scored_count, self.failed_count, summary)
-
 
 class Scoring:
     """One scorer at work on records with these columns. Making one checks its arguments."""
 
-    def __init__(
-        self, scorer: Scorer, columns: Collection[str], fields: Collection[str] = FIELDS
-    ) -> None:
+    def __init__(self, scorer: Scorer, columns: Collection[str], fields: Collection[str]) -> None:
         self.scorer, self.ref = scorer, scorer.ref
         self.function = scorer._function()
         self.binding = Binding(
@@ -90,20 +80,23 @@ class Scoring:
         self.writer = ScoreWriter(scorer, self.ref)
         self._halt: NoScoreError | None = None
 
-    def score(self, subject: Subject, workers: Workers) -> Outcome:
-        """Score a record from a worker thread. A failure is in the outcome."""
+    def score(self, subject: Subject, resolve: Callable[[Any], Any]) -> Outcome:
+        """Score a record in a worker, awaiting through `resolve`. A failure is in the outcome."""
         outcome = Outcome(subject.target)
         with suppress(Exception), self.attempt(subject, outcome):
             args, kwargs = self.arguments(subject)
-            outcome.result = workers.resolve(self.function(*args, **kwargs))
+            outcome.result = resolve(self.function(*args, **kwargs))
         return outcome
 
-    def arguments(self, subject: Subject) -> tuple[list[Any], dict[str, Any]]:
+    def arguments(self, subject: Subject) -> Arguments:
         if subject.error is not None:
             raise NoScoreError(f"The app raised {subject.error}", "app_error")
         if self._halt is not None:
             raise NoScoreError(str(self._halt), self._halt.status)
-        return self.binding.arguments(subject.row, subject.fields)
+        try:
+            return self.binding.arguments(subject.row, subject.fields)
+        except MissingCellError as missing:
+            raise NoScoreError(str(missing), f"missing_{missing.name}") from None
 
     @contextmanager
     def attempt(self, subject: Subject, outcome: Outcome) -> Iterator[None]:

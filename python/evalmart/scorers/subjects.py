@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 from evalmart.attributes import SpanAttributes
-from evalmart.runs.cells import as_contexts
+from evalmart.datasets.columns import as_contexts
 
 # What any record may offer a scorer, beside the columns of its row.
 FIELDS = ("output", "input", "inputs", "query_text", "retrieved_contexts")
@@ -14,24 +13,6 @@ FIELDS = ("output", "input", "inputs", "query_text", "retrieved_contexts")
 _ROOT, _CALL = SpanAttributes.RECORD_ROOT, SpanAttributes.CALL
 _RETRIEVAL = SpanAttributes.RETRIEVAL
 _OPENINFERENCE_DOCUMENT = re.compile(r"retrieval\.documents\.(\d+)\.document\.content")
-
-
-@dataclass(frozen=True)
-class Target:
-    """What a score is attached to. `span_id` is set for a call inside the record."""
-
-    record_id: str
-    app_name: str
-    run_id: str | None = None
-    span_id: str | None = None
-
-
-@dataclass(frozen=True)
-class Subject:
-    target: Target
-    row: Mapping[str, Any]
-    fields: Mapping[str, Any] = field(default_factory=dict)
-    error: str | None = None
 
 
 def arguments_of(attributes: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from evalmart import tracing
 from evalmart.errors import InputError, WarehouseError
-from evalmart.scorers.ratings import add_feedback
+from evalmart.feedback.ratings import add_feedback
 from evalmart.viewer import guards
 from evalmart.viewer.addresses import Address, link
 from evalmart.viewer.pages import trace

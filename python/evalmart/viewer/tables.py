@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, cast
 
-from evalmart.runs.datasets import Row, rows_of
+from evalmart.datasets.rows import Row, rows_of
 from evalmart.warehouses.protocol import Warehouse
 
 # Of a group of scores.

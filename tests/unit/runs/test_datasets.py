@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from evalmart import App, InputError, RunConfig, RunStatus, SpanAttributes
-from evalmart.runs.datasets import examples_of, rows_of
+from evalmart.datasets.rows import rows_of
+from evalmart.runs.config import examples_of
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import textwrap
 import threading
+import time
 
 import pandas as pd
 import pytest
@@ -199,3 +200,30 @@ def test_runs_are_listed_changed_and_deleted_by_version():
     assert names() == ["c"]
     old.delete()
     assert names() == []
+
+
+def test_a_clock_that_steps_back_does_not_reorder_a_run(monkeypatch):
+    behind, real = [0], time.time_ns
+    monkeypatch.setattr(time, "time_ns", lambda: real() - behind[0] * 10**9)
+
+    def step_back(question=None):
+        behind[0] += 30
+        return 1 / (question != "q1")
+
+    run = run_of(step_back, label="first")
+    step_back()
+    assert run.start(QUESTIONS[:3]) == RunStatus.INVOCATION_PARTIALLY_COMPLETED
+    assert run.describe()["record_count"] == 3
+    for label in ("second", "third"):
+        step_back()
+        run.update(label=label)
+    step_back()
+    run.cancel()
+    assert (run.label, run.get_status()) == ("third", RunStatus.CANCELLED)
+    told = warehouses.connect().query_events(
+        "select record ->> 'name' as name from evalmart__events where event_type = 'run' "
+        "order by timestamp"
+    )
+    assert " ".join(told["name"]) == (
+        "created invocation_started invocation_ended updated updated cancelled"
+    )

@@ -6,7 +6,8 @@ import pytest
 
 import evalmart
 from evalmart import Evaluation, InputError, SpanAttributes, instrument
-from evalmart.scorers import Judge, NoScoreError, history
+from evalmart.records import event_queries
+from evalmart.scorers import Judge, NoScoreError
 from tests.judge_server import Answer, JudgeServer
 
 SETTINGS = """
@@ -43,7 +44,7 @@ def evaluate(scorers, count=1):
 
 def judge_calls():
     evalmart.flush()
-    rows = history.select("select * from evalmart__events where event_type = 'judge_call'")
+    rows = event_queries.select("select * from evalmart__events where event_type = 'judge_call'")
     return list({row["event_id"]: row["record_attributes"] for row in rows}.values())
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from evalmart import App, InputError, RunConfig, get_calls
+from evalmart.runs.run_scoring import score_run
 from evalmart.scorers import ExactMatch
-from evalmart.scorers.on_runs import score_run
 
 ROWS = [{"question": text, "gold": text.upper(), "weight": 2} for text in ("a", "b", "c", "d")]
 
@@ -23,7 +23,7 @@ def test_scorers_get_stored_outputs_columns_and_fields(run):
         assert inputs == {"question": input}
         return weight * (output["text"] == ground_truth_output)
 
-    assert score_run(run, [weighted]) == {"weighted": {"mean": 4 / 3}}
+    assert score_run(run.warehouse, run.state(), [weighted]) == {"weighted": {"mean": 4 / 3}}
     stored = run.describe()["scorers"]["weighted"]
     assert (stored["scored_count"], stored["failed_count"]) == (3, 1)
     assert len(get_calls()) == 4
@@ -37,7 +37,7 @@ def test_only_failures_and_new_versions_are_computed_again(run):
         return {"ok": 1 / (question != "b" or seen.count("b") > 1) > 0}
 
     def count(scorer):
-        (summary,) = score_run(run, [scorer]).values()
+        (summary,) = score_run(run.warehouse, run.state(), [scorer]).values()
         return summary["ok"]["true_count"]
 
     assert [count(flaky) for _ in range(3)] == [2, 3, 3]
@@ -51,5 +51,5 @@ def test_only_failures_and_new_versions_are_computed_again(run):
 
 def test_arguments_are_checked_before_any_scorer_runs(run):
     with pytest.raises(InputError, match=r"'ExactMatch' .* 'expected'.*'question', 'gold'"):
-        score_run(run, [lambda output: True, ExactMatch()])
+        score_run(run.warehouse, run.state(), [lambda output: True, ExactMatch()])
     assert get_calls(scored_by="lambda") == []

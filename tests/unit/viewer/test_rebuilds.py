@@ -6,9 +6,8 @@ import pytest
 from filelock import FileLock
 
 from evalmart.errors import BuildError
-from evalmart.runs import builds
 from evalmart.viewer.rebuilds import Rebuilder
-from evalmart.warehouses import connect
+from evalmart.warehouses import builds, connect
 from tests.browsing import client, text_of
 
 BUILD_SECONDS = 5

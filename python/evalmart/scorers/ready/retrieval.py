@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from evalmart.runs.cells import as_contexts
+from evalmart.datasets.columns import as_contexts
 from evalmart.scorers.results import NoScoreError
 from evalmart.scorers.scorer import Scorer
 

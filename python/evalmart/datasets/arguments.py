@@ -5,14 +5,22 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from evalmart.datasets.columns import find_column
 from evalmart.errors import InputError
-from evalmart.runs.cells import folded, match_column
-from evalmart.scorers.results import NoScoreError
-from evalmart_udfs.metrics.placeholders import spelling
 
 # Older Weave scorers call it `model_output`.
 OUTPUT_NAMES = ("output", "model_output")
 _KEYWORDS = inspect.Parameter.VAR_KEYWORD
+
+Arguments = tuple[list[Any], dict[str, Any]]
+
+
+class MissingCellError(InputError):
+    """One row lacks what others have."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"This row has no {name!r}.")
+        self.name = name
 
 
 @dataclass(frozen=True)
@@ -24,7 +32,11 @@ class _Source:
 
 
 class Binding:
-    """Where each argument comes from. Making one refuses an argument that nothing can fill."""
+    """Where each argument comes from. Making one refuses an argument that nothing can fill.
+
+    `input_parameter` gets the field `input`, whatever it is called. With `keeps_defaults`, an
+    optional argument takes only a filled cell under exactly its name, and `**kwargs` takes nothing.
+    """
 
     def __init__(
         self,
@@ -34,14 +46,19 @@ class Binding:
         *,
         fields: Collection[str] = (),
         column_map: Mapping[str, str] | None = None,
+        input_parameter: str | None = None,
+        keeps_defaults: bool = False,
         cure: str = "",
     ) -> None:
         self._owner, self._columns, self._fields, self._cure = owner, columns, fields, cure
-        self._takes_all = any(p.kind is _KEYWORDS for p in signature.parameters.values())
+        self._input_parameter, self._keeps_defaults = input_parameter, keeps_defaults
+        kinds = [parameter.kind for parameter in signature.parameters.values()]
+        self._takes_all = _KEYWORDS in kinds and not keeps_defaults
         parameters = {
             name: parameter
             for name, parameter in signature.parameters.items()
             if parameter.kind not in (_KEYWORDS, parameter.VAR_POSITIONAL)
+            or name == input_parameter
         }
         column_map = column_map or {}
         for argument in [name for name in column_map if name not in parameters]:
@@ -54,51 +71,54 @@ class Binding:
         self._sources = [self._source(p, column_map.get(name)) for name, p in parameters.items()]
 
     def _source(self, parameter: inspect.Parameter, mapped: str | None) -> _Source:
+        if parameter.name == self._input_parameter:
+            return _Source(parameter, None, "input")
+        if self._keeps_defaults and parameter.default is not parameter.empty:
+            return _Source(parameter, parameter.name, None)
         if mapped is None and parameter.name in OUTPUT_NAMES and "output" in self._fields:
             return _Source(parameter, None, "output")
         name = mapped or parameter.name
         column = find_column(name, self._columns)
         field = name if name in self._fields else None
         if not (column or field) and (mapped or parameter.default is parameter.empty):
+            mapping = f", which is mapped to {mapped!r}" if mapped else ""
             raise InputError(
-                f"{self._owner} takes the argument {parameter.name!r}, but there is no column "
-                f"{name!r}. The columns are: {_listed(self._columns)}. {self._cure}".strip()
+                f"{self._owner} cannot be called. No column fills the argument {parameter.name!r}"
+                f"{mapping}. The columns are: {_listed(self._columns)}. {self._cure}".strip()
             )
         return _Source(parameter, column, field)
 
-    def arguments(
-        self, row: Mapping[str, Any], fields: Mapping[str, Any]
-    ) -> tuple[list[Any], dict[str, Any]]:
+    def arguments(self, row: Mapping[str, Any], fields: Mapping[str, Any]) -> Arguments:
         args: list[Any] = []
         kwargs = dict(row) if self._takes_all else {}
         if self._takes_all and "output" in fields:
             kwargs["output"] = fields["output"]
         for source in self._sources:
             parameter = source.parameter
+            is_input = parameter.name == self._input_parameter
+            is_optional = parameter.default is not parameter.empty and not is_input
+            if self._keeps_defaults and is_optional and row.get(parameter.name) is None:
+                if parameter.kind is parameter.POSITIONAL_ONLY:
+                    args.append(parameter.default)
+                continue
             # What the app retrieved now counts, not what a dataset of past records remembers.
             is_observed = source.field == "retrieved_contexts" and source.field in fields
             if source.column is not None and source.column in row and not is_observed:
                 value = row[source.column]
             elif source.field and source.field in fields:
                 value = fields[source.field]
-            elif parameter.default is not parameter.empty:
+            elif is_optional:
                 value = parameter.default
             else:
-                name = source.column or source.field
-                raise NoScoreError(f"This row has no {name!r}.", f"missing_{name}")
-            if parameter.kind is parameter.POSITIONAL_ONLY:
+                raise MissingCellError(str(source.column or source.field))
+            if is_input and parameter.kind is not parameter.KEYWORD_ONLY:
+                kwargs.pop(parameter.name, None)
+                args.append(value)
+            elif parameter.kind is parameter.POSITIONAL_ONLY:
                 args.append(value)
             else:
                 kwargs[parameter.name] = value
         return args, kwargs
-
-
-def find_column(name: str, columns: Collection[str]) -> str | None:
-    """The column that a name stands for, if any: `expected_answer` finds "Expected Answer"."""
-    if folded(name) in map(folded, columns):
-        return match_column(name, columns)
-    alike = [column for column in columns if spelling(column) == spelling(name)]
-    return alike[0] if len(alike) == 1 else None
 
 
 def _listed(names: Collection[str]) -> str:

@@ -9,21 +9,25 @@ from statistics import fmean
 from typing import Any
 
 from evalmart import tracing
+from evalmart.datasets.dataset_spec import ANSWER_FIELDS, with_short_keys
+from evalmart.datasets.examples import ColumnMap, Example, derive_input_id
+from evalmart.datasets.rows import Row, as_text, columns_of
+from evalmart.datasets.sources import read_rows
 from evalmart.errors import InputError, RunStateError
 from evalmart.events import new_id
 from evalmart.runs.app import App
+from evalmart.runs.app_function import Answer
+from evalmart.runs.calling import BoundApp, record_all
 from evalmart.runs.config import Mode, RunConfig, check_count
-from evalmart.runs.datasets import Example, Row, as_text, derive_input_id
-from evalmart.runs.logged import logged_record
-from evalmart.runs.progress import progress_bar
+from evalmart.runs.evaluated_model import Model
+from evalmart.runs.logged import logged_fields
 from evalmart.runs.run import Run
-from evalmart.scorers import datasets
-from evalmart.scorers.models import Arguments, Model
+from evalmart.runs.run_scoring import store_report
+from evalmart.runs.workers import DEFAULT_CONCURRENCY, Workers, off_the_loop
 from evalmart.scorers.score_events import Outcome
 from evalmart.scorers.scoring import ScorerLike, Scoring, as_scorers
-from evalmart.scorers.subjects import FIELDS, Subject, Target
+from evalmart.scorers.subjects import FIELDS
 from evalmart.scorers.summaries import auto_summarize
-from evalmart.scorers.workers import DEFAULT_CONCURRENCY, Workers, off_the_loop
 from evalmart.tracing import options
 
 _SUMMARY_KEYS = ("output", "model", "model_latency", "failures")
@@ -48,6 +52,7 @@ class Evaluation:
     `preprocess_model_input` turns a row into the model's arguments; scorers see the original row.
     Each row is tried `trials` times, and at most `max_concurrency` trials are under way at once.
     `evaluation_name`, or `name`, labels the runs. `description` and `metadata` describe them.
+    `dataset_spec` maps fields to columns as in `RunConfig`, and gives rows the ids that it does.
     """
 
     def __init__(
@@ -62,6 +67,7 @@ class Evaluation:
         name: str | None = None,
         description: str | None = None,
         max_concurrency: int = DEFAULT_CONCURRENCY,
+        dataset_spec: Mapping[str, str] | None = None,
     ) -> None:
         check_count("trials", trials or 0)
         check_count("max_concurrency", max_concurrency or 0)
@@ -76,6 +82,7 @@ class Evaluation:
         notes = (description, as_text(metadata or None))
         self.description = " ".join(filter(None, notes)) or None
         self.max_concurrency = max_concurrency
+        self.dataset_spec = with_short_keys(dataset_spec or {})
         self.run: Run | None = None
 
     async def evaluate(
@@ -107,6 +114,7 @@ class Evaluation:
             label=self.evaluation_name,
             description=self.description,
             baseline=baseline,
+            dataset_spec=self._spec(called),
             mode=Mode.APP_INVOCATION if called else Mode.LOG_INGESTION,
         )
         return await off_the_loop(
@@ -116,18 +124,23 @@ class Evaluation:
     def _evaluate(
         self, model: Model | None, add_run: Callable[[str], Run], workers: Workers
     ) -> dict[str, Any]:
-        rows, dataset_name = datasets.read_rows(self.dataset, self._wanted_columns(model))
-        examples = datasets.examples_from(rows, is_logged=model is None)
-        columns = datasets.columns_of(rows)
-        fields = FIELDS if model else _logged_fields(examples[0]).keys()
-        scorings = [Scoring(scorer, columns, fields) for scorer in self.scorers]
-        arguments = model.arguments(rows, self.preprocess_model_input, workers) if model else []
+        spec = self._spec(model)
+        rows, dataset_name = read_rows(self.dataset, self._wanted_columns(model))
+        mapped = ColumnMap.inferred(spec, rows, is_logged=model is None)
+        examples = mapped.examples(rows)
+        fields = {*FIELDS, *spec} - {"input_id"} if model else logged_fields(examples[0]).keys()
+        scorings = [Scoring(scorer, columns_of(rows), fields) for scorer in self.scorers]
+        app = None
+        if model:
+            is_input_declared = "input" in spec or "query_text" in spec
+            input_column = mapped.columns["input"] if is_input_declared else None
+            app = model.bound_to(examples, input_column, self.preprocess_model_input, workers)
         # Runs are compared when their datasets have the same name.
         ids = sorted(example.input_id for example in examples)
         run = self.run = add_run(dataset_name or f"dataset-{derive_input_id(ids)[:8]}")
 
-        trials = self._try_all(run, examples, model, arguments, scorings, workers)
-        if run.state().is_cancelled:
+        trials = self._try_all(run, examples, app, scorings, workers)
+        if (state := run.state()).is_cancelled:
             raise RunStateError(f"Run {run.run_name!r} was cancelled after {len(trials)} rows.")
 
         summary: dict[str, Any] = {}
@@ -140,7 +153,7 @@ class Evaluation:
             summary[report.name] = report.summary
             failures[report.name] = report.failed_count
             failures[f"{report.name}.summarize"] = int(report.summary_error is not None)
-            report.store(run)
+            store_report(run.warehouse, state, report)
         if outputs := auto_summarize([trial.output for trial in trials]):
             summary["output"] = outputs
         if model:
@@ -154,58 +167,38 @@ class Evaluation:
         self,
         run: Run,
         examples: list[Example],
-        model: Model | None,
-        arguments: list[Arguments],
+        app: BoundApp | None,
         scorings: list[Scoring],
         workers: Workers,
     ) -> list[_Trial]:
-        state, total = run.state(), len(examples) * self.trials
         trials: dict[int, _Trial] = {}
 
-        def attempt(number: int) -> None:
-            if invocation.cancelled.is_set():
-                return
-            position = number % len(examples)
-            example, seconds = examples[position], None
-            if model:
-                with tracing.scope(invocation.scope(example)):
-                    subject, seconds = model.answer(arguments[position], example.row, workers)
-            else:
-                tracing.emit(record := logged_record(state, example))
-                target = Target(str(record.record_id), run.app_name, run.run_id)
-                subject = Subject(target, example.row, _logged_fields(example))
-            invocation.count(is_error=subject.error is not None)
-            output = subject.fields.get("output") if model else None
-            trials[number] = _Trial(
+        def score(place: int, answer: Answer) -> None:
+            subject = answer.subject()
+            output = subject.fields.get("output") if app else None
+            trials[place] = _Trial(
                 None if isinstance(output, str | list) else output,
-                seconds if subject.error is None else None,
-                subject.error,
-                [scoring.score(subject, workers) for scoring in scorings],
+                answer.seconds if answer.error is None else None,
+                answer.error,
+                [scoring.score(subject, workers.resolve) for scoring in scorings],
             )
-            advance()
 
-        with (
-            run.invocation(examples * self.trials) as invocation,
-            progress_bar(run.run_name, total) as advance,
-        ):
+        with run.invocation(examples * self.trials) as invocation:
             try:
-                workers.each(attempt, total, self.max_concurrency)
+                record_all(invocation, app, workers, self.max_concurrency, score)
             finally:
                 for scoring in scorings:
                     scoring.writer.close()
         return [trials[number] for number in sorted(trials)]
 
+    def _spec(self, model: Model | None) -> dict[str, str]:
+        """A model gives answers of its own, so the dataset's are then plain columns."""
+        return {k: v for k, v in self.dataset_spec.items() if not (model and k in ANSWER_FIELDS)}
+
     def _wanted_columns(self, model: Model | None) -> list[str]:
         """The names by which a file's header is known."""
-        names = [*model.signature.parameters] if model else ["output"]
+        names = [*model.function.signature.parameters] if model else ["output"]
         for scorer in self.scorers:
             mapped = scorer.column_map or {}
             names += [mapped.get(name, name) for name in scorer._signature().parameters]
-        return [*names, *(name.replace("_", " ") for name in names)]
-
-
-def _logged_fields(example: Example) -> Mapping[str, Any]:
-    fields = dict(example.fields)
-    if "input" in fields:
-        fields.setdefault("query_text", fields["input"])
-    return {**fields, "inputs": {k: v for k, v in example.row.items() if k != "output"}}
+        return [*self._spec(model).values(), *names, *(name.replace("_", " ") for name in names)]

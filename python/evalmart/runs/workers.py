@@ -14,6 +14,10 @@ T = TypeVar("T")
 DEFAULT_CONCURRENCY = 20
 
 
+class _Exit(Exception):
+    """Carries to a worker what would otherwise end the loop under all the others."""
+
+
 class Workers:
     """Async models and scorers run on `loop`, since their clients are often tied to it."""
 
@@ -21,31 +25,45 @@ class Workers:
         self._loop = loop
         self._awaited: set[Future[Any]] = set()
         self._stopped = threading.Event()
+        self._is_aborted = False
 
-    def each(self, work: Callable[[int], None], count: int, concurrency: int) -> None:
-        """Call `work` with each number below `count`, until stopped."""
+    def each(
+        self,
+        work: Callable[[int], None],
+        count: int,
+        concurrency: int,
+        cancelled: threading.Event,
+        *,
+        in_this_thread: bool = False,
+    ) -> None:
+        """Call `work` with each number below `count`. After Ctrl-C, work under way finishes."""
         numbers = iter(range(count))
 
         def worker() -> None:
             try:
-                while not self._stopped.is_set() and (number := next(numbers, None)) is not None:
+                for number in numbers:
+                    if self._stopped.is_set() or cancelled.is_set():
+                        return
                     work(number)
             except BaseException:
-                self.stop()
+                self._stopped.set()
                 raise
 
+        if in_this_thread:
+            return worker()
         with ThreadPoolExecutor(concurrency, thread_name_prefix="evalmart-row") as pool:
             try:
                 contexts = [contextvars.copy_context() for _ in range(min(count, concurrency))]
                 for future in [pool.submit(context.run, worker) for context in contexts]:
                     future.result()
             except BaseException:
-                self.stop()
+                self._stopped.set()
                 raise
 
-    def stop(self) -> None:
+    def abort(self) -> None:
         """Start no further row, and cancel what is being awaited."""
         self._stopped.set()
+        self._is_aborted = True
         for future in self._awaited.copy():
             future.cancel()
 
@@ -56,9 +74,11 @@ class Workers:
         future = asyncio.run_coroutine_threadsafe(_wait(value), self._loop)
         self._awaited.add(future)
         try:
-            if self._stopped.is_set():
+            if self._is_aborted:
                 future.cancel()
             return future.result()
+        except _Exit as carried:
+            raise carried.args[0] from None
         finally:
             self._awaited.discard(future)
 
@@ -83,7 +103,7 @@ async def off_the_loop(job: Callable[[Workers], T]) -> T:
         return await asyncio.shield(done)
     except asyncio.CancelledError:
         # The job still has to store what it has.
-        workers.stop()
+        workers.abort()
         await asyncio.gather(done, return_exceptions=True)
         raise
 
@@ -107,7 +127,10 @@ def own_loop() -> Iterator[Workers]:
 
 
 async def _wait(awaitable: Awaitable[Any]) -> Any:
-    return await awaitable
+    try:
+        return await awaitable
+    except (KeyboardInterrupt, SystemExit) as error:
+        raise _Exit(error) from None
 
 
 async def _drain(stream: AsyncIterator[Any]) -> None:

@@ -7,9 +7,10 @@ from typing import Any
 
 from evalmart.attributes import COLLECTION, SpanAttributes
 from evalmart.errors import InputError, NotFoundError, unknown
-from evalmart.scorers import history
-from evalmart.scorers.calls import Call
-from evalmart.scorers.history import IS_RECORD, marks, text_at
+from evalmart.records import event_queries
+from evalmart.records.calls import Call
+from evalmart.records.event_queries import IS_RECORD, marks, text_at
+from evalmart.records.stored_feedback import SCORE_COLUMNS, group_feedback
 from evalmart.scorers.score_events import SCORER_NAME, SCORER_REF
 from evalmart.scorers.scorer import REF_PREFIX
 from evalmart.scorers.subjects import arguments_of
@@ -63,20 +64,20 @@ def get_calls(
             where {" and ".join(["event_type = 'span'", *(sql for sql, _ in tests)])}
             order by {order} limit {"null" if limit is None else limit} offset {offset or 0}
         )"""
-    history.catch_up()
-    rows = history.select(
+    event_queries.catch_up()
+    rows = event_queries.select(
         f"""{page} select {_SPAN_COLUMNS} from evalmart__events
         where event_type = 'span' and event_id in (select event_id from page) order by {order}""",
         params,
     )
     calls = [_call_from(row) for row in {row["event_id"]: row for row in rows}.values()]
     if include_feedback and calls:
-        scores = history.select(
-            f"""{page} select {history.SCORE_COLUMNS} from evalmart__events
+        scores = event_queries.select(
+            f"""{page} select {SCORE_COLUMNS} from evalmart__events
             where event_type = 'score' and record_id in (select record_id from page)""",
             params,
         )
-        feedback = history.group_feedback(scores)
+        feedback = group_feedback(scores)
         for call in calls:
             call._feedback = feedback.get((call.record_id, call._target.span_id), [])
     return calls
@@ -98,7 +99,7 @@ class Client:
 
     def flush(self) -> None:
         """Wait until everything that has ended is stored."""
-        history.catch_up()
+        event_queries.catch_up()
 
 
 def _filter_test(key: str, value: Any) -> tuple[str, list[Any]]:
@@ -170,10 +171,10 @@ def _call_from(row: Mapping[str, Any]) -> Call:
         op_name=record.get("name"),
         app_name=row["app_name"],
         run_id=row["run_id"],
-        started_at=history.utc(row["start_timestamp"]),
+        started_at=event_queries.utc(row["start_timestamp"]),
         # Logged answers and other libraries' spans have an input but no arguments.
         inputs=arguments_of(attributes) or ({} if given is None else {"input": given}),
         attributes=attributes,
     )
-    call._end(history.utc(row["timestamp"]))
+    call._end(event_queries.utc(row["timestamp"]))
     return call

@@ -8,9 +8,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from evalmart.datasets import file_limits
+from evalmart.datasets.columns import folded, repeated
 from evalmart.errors import InputError, unknown
-from evalmart.runs import limits
-from evalmart.runs.cells import folded, repeated
 
 HEADER_SEARCH_ROWS = 50
 SEPARATORS = ",;\t|"
@@ -71,7 +71,7 @@ def _parse(text: str, first_line: int, **dialect: Any) -> Iterator[Row]:
         nonlocal separator_count
         for one in islice(_lines(text), first_line - 1, None):
             separator_count += one.count(dialect["delimiter"])
-            limits.check_separators(separator_count, line)
+            file_limits.check_separators(separator_count, line)
             yield one
 
     reader = csv.reader(counted_lines(), **dialect)
@@ -153,7 +153,7 @@ def _sheet_rows(
     for number, row in enumerate(rows_of(sheet), first_row):
         # openpyxl fills the gap before a far cell or row. Formatting can reach Excel's last row.
         cell_count += len(row)
-        limits.check_shape(rows=number if number > _EXCEL_ROWS else 0, cells=cell_count)
+        file_limits.check_shape(rows=number if number > _EXCEL_ROWS else 0, cells=cell_count)
         for cell, source in zip(row, next(written) if written else (), strict=False):
             if source.data_type == "f" and cell.value is None and cell.data_type == "n":
                 raise InputError(

@@ -11,16 +11,15 @@ from typing import Any, NamedTuple
 import orjson
 
 from evalmart.attributes import ScoreAttributes, SpanAttributes
+from evalmart.datasets.columns import find_column, folded, match_column
+from evalmart.datasets.files import read_file
+from evalmart.datasets.rows import as_text, rows_of
 from evalmart.errors import InputError, unknown
 from evalmart.events import Event
-from evalmart.runs.cells import folded
-from evalmart.runs.datasets import as_text, rows_of
-from evalmart.runs.files import match_column, read_file
+from evalmart.feedback.ratings import Scale, chunks, find_records, known_metric, rating_event
+from evalmart.records import event_queries
 from evalmart.runs.log import read_runs
-from evalmart.scorers import history
-from evalmart.scorers.arguments import find_column
-from evalmart.scorers.ratings import Scale, chunks, find_records, known_metric, rating_event
-from evalmart.scorers.subjects import Target
+from evalmart.scorers.score_targets import Target
 from evalmart.warehouses import connect
 
 # Each field, with the other name that its column may have.
@@ -173,8 +172,8 @@ def _records_of_run(app_name: str, run_name: str) -> dict[str, list[Target]]:
     run_ids = {run.run_name: run.run_id for run in read_runs(warehouse, app_name).values()}
     rows = []
     if run_name in run_ids:
-        input_id = history.text_at("record_attributes", SpanAttributes.INPUT_ID)
-        rows = history.select(
+        input_id = event_queries.text_at("record_attributes", SpanAttributes.INPUT_ID)
+        rows = event_queries.select(
             f"select distinct record_id, run_id, {input_id} as input_id from evalmart__events "
             "where event_type = 'span' and is_root and run_id = ?",
             [run_ids[run_name]],
@@ -200,13 +199,13 @@ def _key(record_id: str | None, attributes: Mapping[str, Any]) -> _Key:
 
 
 def _stored_ratings(record_ids: Sequence[str]) -> dict[_Key, Mapping[str, Any]]:
-    source = history.text_at("record_attributes", ScoreAttributes.SOURCE)
+    source = event_queries.text_at("record_attributes", ScoreAttributes.SOURCE)
     return {
         _key(row["record_id"], row["record_attributes"]): row["record_attributes"]
         for ids in chunks(record_ids)
-        for row in history.select(
+        for row in event_queries.select(
             "select record_id, record_attributes from evalmart__events "
-            f"where event_type = 'score' and record_id in ({history.marks(ids)}) "
+            f"where event_type = 'score' and record_id in ({event_queries.marks(ids)}) "
             f"and {source} = 'human' order by timestamp, event_id",
             ids,
         )

@@ -7,10 +7,11 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from evalmart.errors import InputError, unknown
+from evalmart_udfs.metrics.placeholders import spelling
 
 _STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 # How NumPy prints an array. Read as Python, its strings would be joined into one.
@@ -41,6 +42,14 @@ def match_column(name: str, columns: Iterable[str]) -> str:
             f"The columns are: {', '.join(map(repr, columns))}."
         )
     return matches[0]
+
+
+def find_column(name: str, columns: Collection[str]) -> str | None:
+    """The column that a name stands for, if any: `expected_answer` finds "Expected Answer"."""
+    if folded(name) in map(folded, columns):
+        return match_column(name, columns)
+    alike = [column for column in columns if spelling(column) == spelling(name)]
+    return alike[0] if len(alike) == 1 else None
 
 
 def as_contexts(cell: Any) -> list[str] | None:

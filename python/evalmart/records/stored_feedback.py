@@ -1,24 +1,15 @@
-"""Read spans and scores from the events table as it is now, with no build."""
+"""A call's feedback: scorers' results and people's ratings, read from their events."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
-import orjson
-
-from evalmart import tracing
 from evalmart.attributes import ScoreAttributes
-from evalmart.errors import WarehouseError
-from evalmart.runs.datasets import rows_of
+from evalmart.records.event_queries import catch_up, select, utc
 from evalmart.scorers.score_events import SCORER_NAME, SCORER_REF
-from evalmart.scorers.subjects import Target
-from evalmart.warehouses import connect
+from evalmart.scorers.score_targets import Target
 
-_SYNC_SECONDS = 60
-
-# A foreign trace has no marked root, so its outermost span stands for the record.
-IS_RECORD = "(is_root or parent_span_id is null)"
 SCORE_COLUMNS = "event_id, record_id, parent_span_id, timestamp, record_attributes"
 
 
@@ -47,41 +38,6 @@ class Feedback:
     def feedback_type(self) -> str:
         """What Weave calls this feedback, for code that filters on it."""
         return f"wandb.{'annotation' if self.source == 'human' else 'runnable'}.{self.name}"
-
-
-def catch_up() -> None:
-    """Make what this process has written readable."""
-    if not (tracing.flush(_SYNC_SECONDS) and connect().sync(_SYNC_SECONDS)):
-        raise WarehouseError(
-            f"This process's events were not stored within {_SYNC_SECONDS} seconds, so an answer "
-            "would leave them out. They are kept. The log says why; try again."
-        )
-
-
-def select(sql: str, params: Sequence[Any] = ()) -> list[dict[str, Any]]:
-    """The rows of a query on `evalmart__events`, with its JSON objects parsed."""
-    frame = connect().query_events(sql, list(params))
-    rows = rows_of(frame)
-    for column in {"record", "record_attributes"} & set(frame.columns):
-        for row in rows:
-            row[column] = orjson.loads(row[column])
-    return rows
-
-
-def text_at(column: str, key: str) -> str:
-    """SQL for one of our own keys in a JSON column, as text."""
-    if connect().dialect == "snowflake":
-        return f"cast({column}['{key}'] as varchar)"
-    return f"json_extract_string({column}, '$.\"{key}\"')"
-
-
-def marks(values: Sequence[Any]) -> str:
-    """The inside of an `in (...)` list. With no values it matches nothing."""
-    return ", ".join("?" * len(values)) or "null"
-
-
-def utc(moment: Any) -> datetime:
-    return datetime.fromisoformat(moment.isoformat()).replace(tzinfo=UTC)
 
 
 def feedback_of(target: Target) -> list[Feedback]:
@@ -122,17 +78,3 @@ def group_feedback(
             )
         held[result_id].scores[metric] = score
     return {key: list(held.values()) for key, held in grouped.items()}
-
-
-def spans_inside(record_id: str, span_id: str) -> list[Mapping[str, Any]]:
-    """The attributes of the spans below one span, oldest first."""
-    rows = select(
-        "select span_id, parent_span_id, record_attributes from evalmart__events "
-        "where event_type = 'span' and record_id = ? order by start_timestamp, timestamp desc",
-        [record_id],
-    )
-    inside: dict[str, Mapping[str, Any]] = {}
-    for row in rows:
-        if row["parent_span_id"] == span_id or row["parent_span_id"] in inside:
-            inside[row["span_id"]] = row["record_attributes"]
-    return list(inside.values())

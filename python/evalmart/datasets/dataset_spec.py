@@ -1,0 +1,38 @@
+"""The fields that a dataset's columns can be mapped to."""
+
+from collections.abc import Mapping
+
+from evalmart.attributes import SpanAttributes
+from evalmart.errors import InputError, unknown
+
+# The short name of each `dataset_spec` key, with the attribute that it stands for.
+FIELDS = {
+    "input": SpanAttributes.RECORD_ROOT.INPUT,
+    "input_id": SpanAttributes.RECORD_ROOT.INPUT_ID,
+    "ground_truth_output": SpanAttributes.RECORD_ROOT.GROUND_TRUTH_OUTPUT,
+    "query_text": SpanAttributes.RETRIEVAL.QUERY_TEXT,
+    "output": SpanAttributes.RECORD_ROOT.OUTPUT,
+    "retrieved_contexts": SpanAttributes.RETRIEVAL.RETRIEVED_CONTEXTS,
+}
+# What the app produces, and a dataset supplies only for logged answers.
+ANSWER_FIELDS = ("output", "retrieved_contexts")
+
+
+def with_short_keys(dataset_spec: Mapping[str, str]) -> dict[str, str]:
+    """`{field: column}`, from keys in any of their spellings."""
+    if not isinstance(dataset_spec, Mapping):
+        raise InputError(f"dataset_spec must be a dict of field to column, not {dataset_spec!r}.")
+    columns: dict[str, str] = {}
+    for key, column in dataset_spec.items():
+        if columns.setdefault(_short_name(key), column) != column:
+            raise InputError(f"dataset_spec maps {_short_name(key)} to two columns.")
+    return columns
+
+
+def _short_name(key: str) -> str:
+    spelling = str(key).strip().lower().removeprefix("ai.observability.")
+    for name in FIELDS:
+        span = "retrieval" if name in ("query_text", "retrieved_contexts") else "record_root"
+        if spelling in (name, f"{span}.{name}"):
+            return name
+    raise unknown("dataset key", key, FIELDS)
