@@ -1,3 +1,5 @@
+-- A writer stamps each event later than all that it has seen of the run, so times give the order even if a clock
+-- steps back. Events stored without that care are put right where their kinds leave no doubt.
 with events as (
     select * from {{ ref('stg_evalmart__run_events') }}
 ),
@@ -13,29 +15,33 @@ history as (
         run_id,
         max(happened_at) as updated_at,
         min(case when action = 'cancelled' then happened_at end) as cancelled_at,
-        count(case when action = 'deleted' then 1 end) > 0 as is_deleted
+        count(case when action = 'deleted' then 1 end) > 0 as is_deleted,
+        count(distinct case when action = 'invocation_started' then event_id end)
+        between 1 and count(distinct case when is_complete then event_id end) as is_every_start_complete
     from events
     group by run_id
 ),
 
 -- Cancelling freezes a run, so later events say nothing about it.
 heard as (
-    select events.*
+    select
+        events.*,
+        case when history.is_every_start_complete and events.is_complete then 1 else 0 end as precedence
     from events
     inner join history on events.run_id = history.run_id
-    where events.happened_at <= coalesce(history.cancelled_at, events.happened_at)
+    where events.action = 'created' or events.happened_at <= coalesce(history.cancelled_at, events.happened_at)
 ),
 
 described as (
     select * from heard
     where action in ('created', 'updated')
-    qualify row_number() over (partition by run_id order by happened_at desc, event_id desc) = 1
+    qualify row_number() over (partition by run_id order by action = 'created', happened_at desc, event_id desc) = 1
 ),
 
 invocation as (
     select * from heard
     where action in ('invocation_started', 'heartbeat', 'invocation_ended')
-    qualify row_number() over (partition by run_id order by happened_at desc, event_id desc) = 1
+    qualify row_number() over (partition by run_id order by precedence desc, happened_at desc, event_id desc) = 1
 ),
 
 latest_scorings as (

@@ -28,13 +28,13 @@ select
     dataset_name,
     baseline,
     judge_name,
-    cast(input_count as bigint) as input_count,
-    cast(is_complete as boolean) as is_complete,
+    {{ evalmart.token_count('input_count') }} as input_count,
+    try_cast(is_complete as boolean) as is_complete,
     request_id,
     metric_name,
     metric,
     scorer_name,
-    cast(failed_count as bigint) as failed_count,
+    {{ evalmart.token_count('failed_count') }} as failed_count,
     summary,
     load_id
 from flat

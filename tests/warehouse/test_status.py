@@ -15,6 +15,8 @@ ENDED = ("invocation_ended", {"input_count": 1, "is_complete": True})
 ENDED_SHORT = ("invocation_ended", {"input_count": 2, "is_complete": False})
 CANCELLED = ("cancelled", {})
 SILENCE = ("silence", {})
+# What follows was stored with a clock that had stepped back.
+STEP_BACK = ("step back", {})
 # What follows is written after the only build that judges.
 BUILD = ("build", {})
 
@@ -56,6 +58,10 @@ CASES = {
     "scored": ([STARTED, ENDED, scored(0)], "COMPLETED"),
     "a scorer failed": ([STARTED, ENDED, asked("coherence"), scored(1)], "PARTIALLY_COMPLETED"),
     "a scorer recovered": ([STARTED, ENDED, scored(1), scored(0)], "COMPLETED"),
+    "ended before it started": ([STARTED, STEP_BACK, ENDED], "INVOCATION_COMPLETED"),
+    "and was taken for dead": ([STARTED, STEP_BACK, ENDED, ENDED_SHORT], "INVOCATION_COMPLETED"),
+    "started again": ([STARTED, ENDED, STARTED], "INVOCATION_IN_PROGRESS"),
+    "cancelled before it was made": ([STEP_BACK, CANCELLED], "CANCELLED"),
     "cancelled": ([STARTED, CANCELLED, ENDED, asked("coherence")], "CANCELLED"),
 }
 
@@ -72,6 +78,8 @@ def built(tmp_path_factory):
         for place, step in enumerate([created, *steps]):
             if step == BUILD:
                 events = after
+            elif step == STEP_BACK:
+                at -= 30_000_000
             elif step != SILENCE:
                 is_long_ago = SILENCE in steps[place:]
                 timestamp = at + place - is_long_ago * 600_000_000
