@@ -10,7 +10,7 @@ export SNOWFLAKE_DISABLE_PLATFORM_DETECTION := true
 export AWS_EC2_METADATA_DISABLED := true
 export LANGSMITH_TRACING := false
 
-.PHONY: demo test lint check-package bench
+.PHONY: demo test lint check-package bench prices
 
 demo: .venv/.base
 	$(BIN)/evalmart demo
@@ -31,6 +31,10 @@ check-package: .venv/.dev
 # One of them: make bench ONLY=build
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# Writes the price seed from the installed genai-prices.
+prices: .venv/.dev
+	$(BIN)/python -m tools.prices
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
