@@ -1,0 +1,214 @@
+"""Read a record's question, answer and contexts from its spans.
+
+Each span is first reduced to an outline, so that SQL never gathers a whole trace in one value.
+"""
+
+from collections.abc import Iterable, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from evalmart_udfs.conventions.documents import contexts_in
+from evalmart_udfs.conventions.exchange import Found, answer_of, question_of, text_of
+from evalmart_udfs.conventions.fields import Fields, word
+from evalmart_udfs.conventions.providers import PLAIN, RECOGNISED, WRAPPER
+from evalmart_udfs.conventions.spans import is_retrieval, span_content, span_facts, trulens
+from evalmart_udfs.conventions.spans.content import EMBEDDING, GENERATION, RETRIEVAL, TOOL, Content
+from evalmart_udfs.conventions.stored_text import stored_text
+
+_NOTHING: Fields = MappingProxyType({})
+_INSTRUMENTORS = ("openinference.instrumentation.", "opentelemetry.instrumentation.")
+# Steps that serve the answer. Neither their results nor those of the spans in them are the answer.
+_ASIDES = (TOOL, RETRIEVAL, EMBEDDING, "reranker", "guardrail", "evaluator", "prompt")
+# Of those, the ones that are usually given the user's own words.
+_GIVEN_THE_QUESTION = (RETRIEVAL, "guardrail")
+
+
+class Span(NamedTuple):
+    """A span's place in its record. Times are in any one unit. `record` is the event's column."""
+
+    event_id: str
+    span_id: str | None
+    parent_span_id: str | None
+    is_marked_root: bool
+    started_at: Any
+    ended_at: Any
+    attributes: Fields = _NOTHING
+    record: Fields = _NOTHING
+
+
+class Outline(NamedTuple):
+    """What one span can give to its record."""
+
+    span_type: str
+    is_error: bool
+    question: Found | None
+    answer: Found | None
+    is_retrieval: bool
+    query_text: str | None
+    contexts: list[str] | None
+    arguments: str | None
+
+
+class RecordTexts(NamedTuple):
+    """The columns of `evalmart__records` that have these names."""
+
+    input: str | None
+    output: str | None
+    query_text: str | None
+    retrieved_contexts: list[str] | None
+    arguments: str | None
+    unread_reason: str | None
+
+
+def outline_of(attributes: Fields, record: Fields, is_root: bool) -> Outline:
+    facts, content = span_facts(attributes), span_content(attributes, record.get("events"))
+    said, is_own = content, trulens.is_own(attributes)
+    if is_own:
+        # Our tracer maps the root's question and answer. The rest are any function's values.
+        mapped = Content(input=content.input, output=content.output)
+        said = (
+            mapped if is_root else mapped._replace(asked=content.asked, answered=content.answered)
+        )
+    is_framework = word(record.get("scope")).startswith(_INSTRUMENTORS)
+    try:
+        question, answer = question_of(said, is_framework), answer_of(said, is_framework)
+    except RecursionError:
+        question = answer = Found(WRAPPER)
+    retrieves = is_retrieval(facts, content)
+    query = None if content.query is None else stored_text(content.query)
+    if query is None and retrieves and question and not is_own:
+        query = question.text
+    return Outline(
+        span_type=facts.span_type,
+        is_error=facts.error is not None or "ERROR" in word(record.get("status")),
+        question=question,
+        answer=answer,
+        is_retrieval=retrieves,
+        query_text=query,
+        contexts=contexts_in(content.documents),
+        arguments=stored_text(content.arguments) if is_root and content.arguments else None,
+    )
+
+
+def root_of(spans: Iterable[Span]) -> Span:
+    """The marked root, or else the outermost span, as `evalmart__spans` chooses it."""
+    longest_first = sorted(in_time_order(spans), key=lambda span: span.ended_at, reverse=True)
+    return min(
+        longest_first, key=lambda s: (not s.is_marked_root, bool(s.parent_span_id), s.started_at)
+    )
+
+
+def in_time_order(spans: Iterable[Span]) -> list[Span]:
+    """Each span once, though it may have been delivered twice."""
+    distinct = {span.event_id: span for span in spans}.values()
+    return sorted(distinct, key=lambda span: (span.started_at, span.event_id))
+
+
+def read_record(spans: Sequence[Span], root: Span | None = None) -> RecordTexts:
+    """The texts of the record that these spans make up."""
+    root = root or root_of(spans)
+    outlines = {
+        span.event_id: outline_of(span.attributes, span.record, span.event_id == root.event_id)
+        for span in spans
+    }
+    return record_texts(spans, root, outlines)
+
+
+def record_texts(spans: Sequence[Span], root: Span, outlines: dict[str, Outline]) -> RecordTexts:
+    """The same from the spans' outlines, by event id."""
+    own = outlines[root.event_id]
+    inner = [span for span in in_time_order(spans) if span.event_id != root.event_id]
+    steps = [(span, outlines[span.event_id]) for span in main_line(inner, root, outlines)]
+    question, answer = own.question, own.answer
+    # A marked root that has no text took or gave none. Any other may be a web request.
+    if _is_wrapper(question) or (question is None and not root.is_marked_root):
+        question = _first_question(steps, question)
+    if own.is_error:
+        answer = None if _is_wrapper(answer) else answer
+    elif _is_wrapper(answer) or (answer is None and not root.is_marked_root):
+        answer = _last_answer(steps, answer)
+    retrievals = [o for span in inner if (o := outlines[span.event_id]).is_retrieval]
+    queries = (outline.query_text for outline in (own, *retrievals))
+    return RecordTexts(
+        input=text_of(question),
+        output=text_of(answer),
+        query_text=next((query for query in queries if query is not None), None),
+        retrieved_contexts=_merged(retrievals) if own.contexts is None else own.contexts,
+        arguments=own.arguments,
+        unread_reason=unread_reason(question, answer),
+    )
+
+
+def main_line(inner: Sequence[Span], root: Span, outlines: dict[str, Outline]) -> list[Span]:
+    """Those of `inner` that are not within a tool, a retrieval or a check."""
+    children: dict[str | None, list[Span]] = {}
+    for span in inner:
+        children.setdefault(span.parent_span_id, []).append(span)
+    waiting = [span for span in inner if outlines[span.event_id].span_type in _ASIDES]
+    within = set()
+    while waiting:
+        span_id = waiting.pop().span_id
+        below = children.pop(span_id, []) if span_id not in (None, root.span_id) else []
+        within.update(span.event_id for span in below)
+        waiting += below
+    kept = [span for span in inner if span.event_id not in within]
+    # Some apps' only step is a tool or a query engine that calls the model.
+    has_answer = any(_answer(outlines[span.event_id]) for span in kept)
+    return kept if has_answer else list(inner)
+
+
+def unread_reason(question: Found | None, answer: Found | None) -> str | None:
+    unread = [
+        name for name, found in (("question", question), ("answer", answer)) if _is_wrapper(found)
+    ]
+    if not unread:
+        return None
+    return (
+        f"No {' or '.join(unread)} could be read. The record holds only a framework's or a "
+        "provider's own value, and no model call with the text."
+    )
+
+
+def _first_question(steps: Sequence[tuple[Span, Outline]], found: Found | None) -> Found | None:
+    # Of two that start together, the one that lasts longer is around the other.
+    ordered = sorted(steps, key=lambda step: step[0].ended_at, reverse=True)
+    outlines = [outline for _, outline in sorted(ordered, key=lambda step: step[0].started_at)]
+    usable = (
+        o for o in outlines if o.span_type in _GIVEN_THE_QUESTION or o.span_type not in _ASIDES
+    )
+    return _first_text(((o, o.question) for o in usable), found)
+
+
+def _last_answer(steps: Sequence[tuple[Span, Outline]], found: Found | None) -> Found | None:
+    latest_first = sorted(steps, key=lambda step: step[0].ended_at, reverse=True)
+    return _first_text(((outline, _answer(outline)) for _, outline in latest_first), found)
+
+
+def _first_text(
+    offers: Iterable[tuple[Outline, Found | None]], found: Found | None
+) -> Found | None:
+    """Inside a framework, plain values are its working: only messages and model calls count."""
+    for outline, offer in offers:
+        if offer is None:
+            continue
+        is_models = outline.span_type == GENERATION and word(offer.text)[:1] not in ("{", "[")
+        if offer.kind == RECOGNISED or (offer.kind == PLAIN and (found is None or is_models)):
+            return offer
+        found = Found(WRAPPER)
+    return found
+
+
+def _answer(outline: Outline) -> Found | None:
+    return None if outline.span_type in _ASIDES or outline.is_retrieval else outline.answer
+
+
+def _is_wrapper(found: Found | None) -> bool:
+    return found is not None and found.kind == WRAPPER
+
+
+def _merged(retrievals: Sequence[Outline]) -> list[str] | None:
+    lists = [outline.contexts for outline in retrievals if outline.contexts is not None]
+    merged = [context for contexts in lists for context in contexts]
+    if not lists:
+        return None
+    return list(dict.fromkeys(merged)) if len(retrievals) > 1 else merged
