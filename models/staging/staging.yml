@@ -68,8 +68,3 @@ models:
   - name: stg_evalmart__table_rows
     description: >
       One row per row of the tables in `evalmart_tables`, as they are now.
-
-  - name: int_evalmart__prices
-    description: >
-      One row per model, in dollars per million tokens: the seed, overridden by
-      `evalmart_price_model` and then by `evalmart_prices`.

@@ -17,7 +17,15 @@ select
     judge_name,
     metric_name,
     {% for name, type in evalmart.reply_columns().items() %}
-        cast({{ name }} as {{ type }}) as {{ name }},
+        {% if type == 'bigint' %}
+            {{ evalmart.token_count(name) }} as {{ name }},
+        {% elif type == 'double' %}
+            {{ evalmart.finite(name) }} as {{ name }},
+        {% elif type == 'timestamp' %}
+            coalesce(try_cast({{ name }} as timestamp), timestamp) as {{ name }},
+        {% else %}
+            {{ name }},
+        {% endif %}
     {% endfor %}
     timestamp as recorded_at,
     load_id

@@ -1,72 +1,92 @@
 """The price and the daily budget of a judge that is called from Python, with no dbt to ask."""
 
-import csv
-import re
+import threading
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from evalmart import settings
+from evalmart.errors import WarehouseError
+from evalmart.runs import builds
 from evalmart.warehouses import connect
-from evalmart_udfs.judges import LOCAL, OPENAI_PREFIX
 from evalmart_udfs.judges.prices import Prices
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from evalmart.warehouses.macros import Macros
     from evalmart_udfs.judges.record import RecordJudge
 
 # How long the settings and the warehouse's ledger are trusted. The journal is always current.
 _REFRESH_SECONDS = 60
-_AMOUNTS = ("input_per_million", "cached_input_per_million", "output_per_million")
-# The default of `evalmart_usd_per_credit`.
-_USD_PER_CREDIT = 2.0
+_preparing = threading.Lock()
 
 
 def judge_with_limits(judge_name: str) -> "RecordJudge":
     # Periods start on the minute, so that none runs over into the next day's budget.
-    return _judge(judge_name, settings.home(), int(time.time() // _REFRESH_SECONDS))
+    with _preparing:
+        return _judge(judge_name, settings.home(), int(time.time() // _REFRESH_SECONDS))
 
 
 @lru_cache(maxsize=16)
 def _judge(judge_name: str, home: Path, period: int) -> "RecordJudge":
+    from evalmart.warehouses.macros import Macros
     from evalmart_udfs.judges.record import RecordJudge
 
-    declared = settings.dbt_vars()
-    budget = _number(declared.get("evalmart_max_judge_usd_per_day"))
+    macros = Macros("duckdb")
+    budget = macros.setting("max_judge_usd_per_day")
     return RecordJudge(
         judge_name,
         home,
-        prices=_prices(judge_name, declared),
-        max_usd_per_day=budget,
+        prices=judge_prices(macros, judge_name),
+        max_usd_per_day=None if budget is None else float(budget),
         spent_usd_today=0 if budget is None else _spent_today(),
-        concurrency=int(declared.get("evalmart_judge_concurrency") or 32),
+        concurrency=int(macros.setting("judge_concurrency")),
     )
 
 
-def _prices(judge_name: str, declared: dict[str, Any]) -> Prices:
-    """The same rule as `int_evalmart__prices`, from the seed and the var `evalmart_prices`."""
+def judge_prices(macros: "Macros", judge_name: str) -> Prices:
+    """The judge's row of `evalmart__prices`, made by the same macros from today's settings."""
+    import duckdb
+    import pyarrow.csv
+
     seed = settings.bundled_project_dir() / "seeds" / "evalmart_model_prices.csv"
-    own = declared.get("evalmart_prices") or []
-    rows = [*csv.DictReader(seed.read_text("utf-8").splitlines())]
-    rows += own if isinstance(own, list) else [own]
-    listed = {_unprefixed(str(row.get("model"))): row for row in rows}
-    is_cortex = judge_name != LOCAL and not judge_name.startswith(OPENAI_PREFIX)
-    model = _unprefixed(f"cortex/{judge_name}" if is_cortex else judge_name)
-    row = listed.get(model) or listed.get(re.sub(r"-20\d\d-?\d\d-?\d\d$", "", model), {})
-    rate = 1.0
-    if str(row.get("unit")).lower() == "credits":
-        rate = _number(declared.get("evalmart_usd_per_credit")) or _USD_PER_CREDIT
-    amounts = (_number(row.get(name)) for name in _AMOUNTS)
-    return Prices(*(None if amount is None else amount * rate for amount in amounts))
+    columns = ["unit", *macros.price_keys()]
+    listed = macros.listed_prices("seed", "seed", columns)
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as memory:
+        memory.register("seed", pyarrow.csv.read_csv(seed))
+        if macros.setting("price_model"):
+            memory.register("own", _price_model_rows(macros))
+            listed += f" union all {macros.listed_prices('own', 'price_model', columns)}"
+        found = memory.execute(
+            f"with listed as ({listed} {macros.declared_prices()}),"
+            f" in_usd as ({macros.prices_in_usd('listed')}),"
+            f" judge as (select {macros.judge_model('$name')} as judge_model)"
+            f" select price.* from judge {macros.join_prices('judge.judge_model', 'in_usd')}",
+            {"name": judge_name},
+        )
+        names = [column[0] for column in found.description]
+        return Prices.from_row(dict(zip(names, found.fetchall()[0], strict=True)))
 
 
-def _unprefixed(model: str) -> str:
-    return re.sub(r"^(openai|azure|anthropic)/", "", model.lower())
-
-
-def _number(value: Any) -> float | None:
-    return None if value is None or value == "" else float(value)
+def _price_model_rows(macros: "Macros") -> "pd.DataFrame":
+    """Only dbt can run the user's model, so its rows are those of the last build."""
+    amounts = [f"{name}_usd_per_million as {name}_per_million" for name in macros.price_amounts()]
+    query = (
+        f"select model, 'usd' as unit, long_prompt_tokens, {', '.join(amounts)} "
+        "from evalmart__prices where origin = 'price_model'"
+    )
+    warehouse = connect()
+    # The last build may be from before the setting, or from a release without this table.
+    with suppress(WarehouseError):
+        if warehouse.is_built() and not (rows := warehouse.query(query)).empty:
+            return rows
+    if warehouse.can_build():
+        builds.refresh(warehouse)
+    return warehouse.query(query)
 
 
 def _spent_today() -> float:

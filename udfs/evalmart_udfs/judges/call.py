@@ -169,14 +169,10 @@ class Call:
         return False
 
     def _priced(self, reply: Reply, allowance: Allowance) -> Reply:
-        cost = None
-        if reply.prompt_tokens is not None and reply.completion_tokens is not None:
-            tokens = (reply.prompt_tokens, reply.cached_tokens or 0, reply.completion_tokens)
-            cost = self.request.prices.cost(*tokens, reply.cache_write_tokens or 0)
         if reply.status == "truncated" and allowance.is_reduced:
             error = "The day's budget ran out before the judge had finished."
             reply = replace(reply, status="failed", error=error)
-        return replace(reply, cost_usd=cost, called_at=allowance.started_at)
+        return replace(reply.priced(self.request.prices), called_at=allowance.started_at)
 
     def _keep(self, reply: Reply | None) -> None:
         if self.home and reply and reply.status in FINAL_STATUSES:

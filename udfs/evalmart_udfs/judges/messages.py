@@ -2,10 +2,11 @@
 
 import json
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
+from evalmart_udfs.conventions.usage import Usage
 from evalmart_udfs.jsontext import to_json
 from evalmart_udfs.judges.prices import Prices
 from evalmart_udfs.metrics import Metric
@@ -22,7 +23,7 @@ class Request:
     judge_name: str
     metric: Metric
     fields: dict[str, Any]
-    prices: Prices = Prices()
+    prices: Prices = field(default_factory=Prices)
     run_ids: tuple[str, ...] = ()
     build_id: str | None = None
     concurrency: int = 1
@@ -74,6 +75,26 @@ class Reply:
     call_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     called_at: str = field(default_factory=now)
     cache_write_tokens: int | None = None
+
+    @staticmethod
+    def with_usage(status: str, raw_reply: str | None, error: str | None, usage: Usage) -> "Reply":
+        """A reply with its token counts. One that no call could have is taken as unreported."""
+        prompt, completion = (
+            count if count is not None and count < 2**31 else None
+            for count in (usage.prompt_tokens, usage.completion_tokens)
+        )
+        cached = None if prompt is None else usage.cached_tokens or 0
+        written = None if prompt is None else usage.cache_write_tokens
+        return Reply(
+            status, raw_reply, error, prompt, cached, completion, cache_write_tokens=written
+        )
+
+    def priced(self, prices: Prices) -> "Reply":
+        """This reply with its cost, if both the usage and the prices are known."""
+        if self.prompt_tokens is None or self.completion_tokens is None:
+            return self
+        tokens = (self.prompt_tokens, self.cached_tokens or 0, self.completion_tokens)
+        return replace(self, cost_usd=prices.cost(*tokens, self.cache_write_tokens or 0))
 
     def to_json(self) -> str:
         """The form that SQL and the journal get."""

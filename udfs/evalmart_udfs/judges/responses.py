@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from evalmart_udfs.conventions.usage import usage_in
 from evalmart_udfs.jsontext import as_text
 from evalmart_udfs.judges.messages import Reply
 
@@ -85,9 +86,8 @@ def read_completion(body: str, prompt: str) -> Reply | None:
     message, finish = _mapping(choice.get("message")), choice.get("finish_reason")
     if finish == "error" or not (message or finish):
         return None
-    usage = _mapping(envelope.get("usage"))
-    prompt_tokens = _count(usage.get("prompt_tokens"))
-    cached_tokens = _count(_mapping(usage.get("prompt_tokens_details")).get("cached_tokens"))
+    usage = usage_in(envelope)
+    prompt_tokens = usage.prompt_tokens
     status, error = "replied", None
     if message.get("refusal"):
         status, error = "refused", f"The judge declined: {as_text(message['refusal'])}"
@@ -100,14 +100,7 @@ def read_completion(body: str, prompt: str) -> Reply | None:
         error = (
             f"The server read only {prompt_tokens} tokens of the prompt. Raise its context size."
         )
-    return Reply(
-        status,
-        _content(message),
-        error,
-        prompt_tokens,
-        None if prompt_tokens is None else min(cached_tokens or 0, prompt_tokens),
-        _count(usage.get("completion_tokens")),
-    )
+    return Reply.with_usage(status, _content(message), error, usage)
 
 
 def _was_cut(prompt: str, prompt_tokens: int) -> bool:
@@ -138,7 +131,3 @@ def _decoded(body: str) -> Mapping[str, Any]:
 
 def _mapping(value: object) -> Mapping[str, Any]:
     return value if isinstance(value, dict) else {}
-
-
-def _count(value: object) -> int | None:
-    return int(value) if isinstance(value, int | float) and 0 <= value < 2**31 else None
