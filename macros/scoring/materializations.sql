@@ -3,6 +3,7 @@
 {% materialization evalmart_ledger, default %}
     {% set relation = this.incorporate(type='table') %}
     {{ run_hooks(pre_hooks) }}
+    {% do evalmart.add_missing_columns(relation, evalmart.request_columns()) %}
     {% call statement('main') %}
         {% if load_cached_relation(this) %}insert into {{ relation }} by name{% else %}create table {{ relation }} as{% endif %}
         select * from ({{ sql }}) as new_rows
@@ -18,6 +19,7 @@
 {% materialization evalmart_judging, default %}
     {% set calls = this.incorporate(type='table') %}
     {{ run_hooks(pre_hooks) }}
+    {% do evalmart.add_missing_columns(calls, evalmart.call_columns()) %}
     {% call statement('main') %}
         create table if not exists {{ calls }} as {{ evalmart.no_judge_calls() }};
         {{ evalmart.insert_python_judge_calls(calls) }}
@@ -33,7 +35,7 @@
             from (
                 select *, count(*) over () as pending_count from ({{ sql }}) as pending
                 where request_key not in (select request_key from {{ calls }} where {{ evalmart.is_final('status') }})
-                order by attempt_count, requested_at, request_key
+                order by queue_place
                 -- Without a limit, the sort of a subquery may be optimized away.
                 limit 1000000000000
             ) as queue;
@@ -45,3 +47,11 @@
     {% do adapter.commit() %}
     {{ return({'relations': [calls]}) }}
 {% endmaterialization %}
+
+
+{% macro add_missing_columns(table, columns) %}
+    {% set stored = evalmart.column_names_of(table) if load_cached_relation(table) else columns %}
+    {% for name, type in columns.items() if name not in stored %}
+        {% do run_query('alter table ' ~ table ~ ' add column ' ~ name ~ ' ' ~ type) %}
+    {% endfor %}
+{% endmacro %}

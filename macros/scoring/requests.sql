@@ -9,22 +9,13 @@
 {%- endmacro %}
 
 
-{# One of the two append-only tables, or none before its first build. Reading it so avoids a cycle. #}
-{% macro ledger(name) %}{{ return(evalmart.dialect('ledger')(name)) }}{% endmacro %}
-{% macro duckdb__ledger(name) %}{{ return(evalmart.existing(name)) }}{% endmacro %}
-
-
-{# A query for the calls made so far, also before there is a table of them. #}
-{% macro calls_so_far() %}
-    {% set calls = evalmart.ledger('evalmart__judge_calls') %}
-    {{ return('select * from ' ~ calls if calls else evalmart.no_judge_calls()) }}
+{# A mistake in a declared metric fails the build, whether or not anything asks for that metric. #}
+{% macro check_declared_metrics() %}
+    {% if execute and evalmart.setting('metrics') and flags.WHICH in ('build', 'run', 'retry') %}
+        {% do run_query('select ' ~ evalmart.udf('check_metrics') ~ '(' ~ evalmart.literal(tojson(evalmart.setting('metrics'))) ~ ')') %}
+    {% endif %}
+    {{ return('') }}
 {% endmacro %}
-
-
-{# A call with such a status is the judge's last word: the request is never sent again. #}
-{% macro is_final(status) -%}
-    {{ status }} not in ('failed', 'halted')
-{%- endmacro %}
 
 
 {# Records in the sample have a hash below this text, so raising the rate only adds records. #}

@@ -8,23 +8,29 @@ latest_calls as (
     qualify row_number() over (partition by judge_name order by called_at desc) = 1
 ),
 
+failures as (
+    select
+        request_key,
+        max(error) as error
+    from calls
+    where build_id = '{{ invocation_id }}'
+    group by request_key
+),
+
 left_over as (
     select
         pending.*,
-        latest_calls.error,
+        latest_calls.error as judge_error,
+        failures.error as own_error,
         case
             when latest_calls.status = 'halted' and latest_calls.build_id = '{{ invocation_id }}' then 'judge_error'
             when {{ (not evalmart.is_judging()) | lower }} then 'judging_off'
-            when
-                pending.request_key in (
-                    select calls.request_key from calls
-                    where calls.build_id = '{{ invocation_id }}'
-                )
-                then 'retryable'
+            when failures.request_key is not null then 'retryable'
             else 'budget'
         end as reason
     from {{ ref('int_evalmart__pending_requests') }} as pending
     left join latest_calls on pending.judge_name = latest_calls.judge_name
+    left join failures on pending.request_key = failures.request_key
     where pending.request_key in (
         select scores.request_key from {{ ref('evalmart__scores') }} as scores
         where scores.status in ('pending', 'retryable')
@@ -35,7 +41,7 @@ select
     app_name,
     judge_name,
     reason,
-    max(case when reason = 'judge_error' then error end) as error,
+    max(case when reason = 'judge_error' then judge_error else own_error end) as error,
     count(*) as call_count,
     cast(sum(estimated_prompt_tokens) as bigint) as estimated_prompt_tokens,
     cast(sum(estimated_completion_tokens) as bigint) as estimated_completion_tokens,

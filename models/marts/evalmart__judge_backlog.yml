@@ -10,7 +10,7 @@ models:
       - name: reason
         description: "`budget`, `retryable`, `judging_off`, or `judge_error` when the judge cannot be used."
       - name: error
-        description: Why the judge cannot be used.
+        description: Why the judge cannot be used, or what one of the calls failed with.
       - name: call_count
         description: The calls that are pending.
       - name: estimated_prompt_tokens

@@ -1,14 +1,6 @@
 {{ config(materialized='view') }}
 
-with failures as (
-    select
-        request_key,
-        count(*) as attempt_count,
-        max_by(error, called_at) as error
-    from {{ ref('evalmart__judge_calls') }}
-    where status = 'failed'
-    group by request_key
-)
+with failures as ({{ evalmart.failed_requests(ref('evalmart__judge_calls')) }})
 
 select
     requests.record_id,
@@ -20,8 +12,8 @@ select
     case
         when requests.request_key is null then requests.status
         when verdicts.request_key is not null then verdicts.status
-        when not requests.is_wanted then 'cancelled'
-        when failures.attempt_count >= {{ evalmart.setting('max_judge_attempts') | int }} then 'failed'
+        when not requests.is_wanted and not requests.is_unheard_of then 'cancelled'
+        when {{ evalmart.is_given_up('failures.attempt_count') }} then 'failed'
         when failures.attempt_count > 0 then 'retryable'
         else 'pending'
     end as status,
@@ -30,6 +22,7 @@ select
         verdicts.explanation,
         case
             when verdicts.request_key is not null then null
+            when requests.is_unheard_of then coalesce(failures.error, 'Waiting for a build whose settings have its monitor.')
             when not requests.is_wanted then 'The run was cancelled or deleted, or the monitor removed.'
             else coalesce(failures.error, 'Not judged yet. See evalmart__judge_backlog for why.')
         end

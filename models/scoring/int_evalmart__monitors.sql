@@ -1,5 +1,6 @@
 -- Loading checks that the UDFs are there.
 -- depends_on: {{ ref('int_evalmart__loads') }}
+{{ evalmart.check_declared_metrics() }}
 
 select
     {% for column in ['app_name', 'app_version', 'sample_limit', 'metric_name', 'metric', 'judge_name'] %}

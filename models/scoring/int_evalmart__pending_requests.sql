@@ -1,37 +1,61 @@
-with calls as (
-    {{ evalmart.calls_so_far() }}
-),
+{% set calls = '(' ~ evalmart.calls_so_far() ~ ')' %}
 
-attempts as (
-    select
-        request_key,
-        count(case when status = 'failed' then 1 end) as attempt_count,
-        count(case when {{ evalmart.is_final('status') }} then 1 end) > 0 as is_answered
-    from calls
-    group by request_key
+with failures as ({{ evalmart.failed_requests(calls) }}),
+
+answered as (
+    select distinct request_key from {{ calls }} as calls
+    where {{ evalmart.is_final('status') }}
 ),
 
 unanswered as (
     select
         requests.request_key,
-        coalesce(max(attempts.attempt_count), 0) as attempt_count,
+        coalesce(max(failures.attempt_count), 0) as attempt_count,
+        max(failures.last_failed_at) as last_failed_at,
         -- Live traffic has no run to cancel, so a request that it shares lists none.
         count(*) = count(requests.run_id) as is_only_for_runs,
-        {{ evalmart.distinct_list('requests.run_id') }} as run_ids
+        {{ evalmart.distinct_list('requests.run_id') }} as run_ids,
+        min(requests.judge_name) as judge_name,
+        min(requests.requested_at) as requested_at
     from {{ ref('int_evalmart__current_requests') }} as requests
-    left join attempts on requests.request_key = attempts.request_key
+    left join failures on requests.request_key = failures.request_key
+    left join answered on requests.request_key = answered.request_key
     where
         requests.is_wanted
         and requests.request_key is not null
-        and not coalesce(attempts.is_answered, false)
-        and coalesce(attempts.attempt_count, 0) < {{ evalmart.setting('max_judge_attempts') | int }}
+        and answered.request_key is null
+        and not {{ evalmart.is_given_up('failures.attempt_count') }}
     group by requests.request_key
+),
+
+-- Retries are spread between new requests, whose replies show whether the judge or the record is at fault.
+{% set alike = 'partition by judge_name, last_failed_at is null' %}
+spread as (
+    select
+        *,
+        case
+            when last_failed_at is null then percent_rank() over ({{ alike }} order by requested_at, request_key)
+            else
+                cast(row_number() over ({{ alike }} order by last_failed_at, request_key) as double)
+                / (count(*) over ({{ alike }}) + 1)
+        end as share_ahead
+    from unanswered
+),
+
+queue as (
+    select
+        *,
+        row_number() over (order by share_ahead, requested_at, request_key) as queue_place
+    from spread
 ),
 
 -- A call belongs to the application that first asked.
 first_asked as (
-    select * from {{ ref('int_evalmart__judge_requests') }}
-    where request_key in (select unanswered.request_key from unanswered)
+    select
+        *,
+        {{ evalmart.judge_model('judge_name') }} as judge_model
+    from {{ ref('int_evalmart__judge_requests') }}
+    where fields is not null and request_key in (select unanswered.request_key from unanswered)
     qualify row_number() over (partition by request_key order by requested_at, app_name, record_id) = 1
 )
 
@@ -43,11 +67,10 @@ select
     first_asked.metric,
     first_asked.fields,
     first_asked.requested_at,
-    unanswered.attempt_count,
-    case
-        when unanswered.is_only_for_runs then unanswered.run_ids else {{ evalmart.text_list("'[]'") }}
-    end as run_ids,
-    {% for column in ['input_usd_per_million', 'cached_input_usd_per_million', 'output_usd_per_million', 'usd_per_credit'] %}
+    queue.attempt_count,
+    queue.queue_place,
+    case when queue.is_only_for_runs then queue.run_ids else {{ evalmart.text_list("'[]'") }} end as run_ids,
+    {% for column in evalmart.price_columns() + ['usd_per_credit'] %}
         {{ evalmart.price(column) }} as {{ column }},
     {% endfor %}
     first_asked.estimated_prompt_tokens,
@@ -56,5 +79,5 @@ select
         'first_asked.estimated_prompt_tokens', 0, 'first_asked.estimated_completion_tokens'
     ) }} as estimated_cost_usd
 from first_asked
-inner join unanswered on first_asked.request_key = unanswered.request_key
-{{ evalmart.join_prices(evalmart.judge_model('first_asked.judge_name')) }}
+inner join queue on first_asked.request_key = queue.request_key
+{{ evalmart.join_prices('first_asked.judge_model') }}

@@ -7,7 +7,8 @@ with asked as (
         judge_name,
         happened_at as requested_at
     from {{ ref('stg_evalmart__run_events') }}
-    where action = 'metrics_requested'
+    -- Events cannot be changed, so one without a definition would fail every later build.
+    where action = 'metrics_requested' and {{ evalmart.json_text('metric', ['rubric']) }} is not null
 
     {% for entry in evalmart.as_list(evalmart.setting('tables')) %}
         {% set position = loop.index %}

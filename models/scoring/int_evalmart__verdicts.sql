@@ -1,20 +1,12 @@
 {{ config(materialized='incremental', incremental_strategy='append') }}
 
-with answered as (
-    select * from {{ ref('evalmart__judge_calls') }} as calls
-    where {{ evalmart.is_final('calls.status') }}
-    {% if is_incremental() %}
-        and not exists (
-            select 1 from {{ this }} as held
-            where held.request_key = calls.request_key
-        )
-    {% endif %}
-    qualify row_number() over (partition by calls.request_key order by calls.called_at, calls.call_id) = 1
-),
+{% set is_new %}not exists (select 1 from {{ this }} as held where held.request_key = calls.request_key){% endset %}
+
+with answered as ({{ evalmart.first_final_calls(is_new if is_incremental() else 'true') }}),
 
 asked as (
     select * from {{ ref('int_evalmart__judge_requests') }}
-    where request_key in (select answered.request_key from answered)
+    where fields is not null and request_key in (select answered.request_key from answered)
     qualify row_number() over (partition by request_key order by requested_at) = 1
 ),
 

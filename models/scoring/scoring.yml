@@ -31,10 +31,14 @@ models:
         description: '{{ doc("evalmart_cost_usd") }}'
       - name: called_at
         description: When the call began, in UTC.
+      - name: cache_write_tokens
+        description: The prompt tokens that were written to the provider's cache.
       - name: cost_credits
         description: '{{ doc("evalmart_cost_credits") }}'
       - name: build_id
         description: The dbt invocation that stored it. NULL for a call made from Python.
+      - name: ledger_version
+        description: The version of the rules that the call was stored under. NULL for the first.
 
   - name: int_evalmart__run_requests
     description: >
@@ -52,7 +56,7 @@ models:
     description: >
       One row per revision of a record and metric, with the rubric, the judge and the text to judge,
       or the verdict where none needs a call. It is only ever appended to, so that neither an edited
-      rubric nor an upgrade re-bills history.
+      rubric nor an upgrade re-bills history. `rejudge` and a new way of reading records add rows.
 
   - name: int_evalmart__current_requests
     description: >

@@ -7,25 +7,37 @@ unit_tests:
       - input: ref('int_evalmart__current_requests')
         format: csv
         rows: |
-          record_id,request_key,status,is_wanted,cancelled_at
-          answered,a,,true,
-          decided without a call,,missing_output,true,
-          waiting,b,,true,
-          failed once,c,,true,
-          failed for good,d,,true,
-          answered after cancelling,a,,false,2026-01-01 00:00:00
+          record_id,request_key,status,is_wanted,is_unheard_of,cancelled_at
+          answered,a,,true,false,
+          decided without a call,,missing_output,true,false,
+          waiting,b,,true,false,
+          failed once,c,,true,false,
+          failed for good,d,,true,false,
+          failed in outages,e,,true,false,
+          throttled,f,,true,false,
+          given up by an earlier release,g,,true,false,
+          built without its monitor,b,,false,true,
+          answered after cancelling,a,,false,false,2026-01-01 00:00:00
       - input: ref('int_evalmart__verdicts')
         rows:
           - {request_key: a, score: 0.5, status: scored, called_at: "2026-01-02 00:00:00"}
       - input: ref('evalmart__judge_calls')
         format: csv
         rows: |
-          request_key,status
-          b,halted
-          c,failed
-          d,failed
-          d,failed
-          d,failed
+          request_key,status,judge_name,build_id,called_at,ledger_version,error
+          b,halted,j,1,2026-01-01 00:00:00,2,
+          c,failed,j,1,2026-01-01 00:00:00,2,
+          d,failed,j,1,2026-01-01 00:00:00,2,
+          d,failed,j,1,2026-01-01 00:00:00,2,
+          d,failed,j,1,2026-01-01 00:00:00,2,
+          f,failed,j,1,2026-01-01 00:00:00,2,HTTP 429: Slow down
+          a,replied,j,1,2026-01-02 00:00:00,2,
+          e,failed,j,1,2026-01-03 00:00:00,2,
+          e,failed,j,2,2026-01-01 00:00:00,2,
+          e,failed,k,1,2026-01-01 00:00:00,2,
+          g,failed,j,3,2025-01-01 00:00:00,,
+          g,failed,j,4,2025-01-01 00:00:00,,
+          g,failed,j,5,2025-01-01 00:00:00,,
     expect:
       format: csv
       rows: |
@@ -35,6 +47,10 @@ unit_tests:
         waiting,,pending
         failed once,,retryable
         failed for good,,failed
+        failed in outages,,pending
+        throttled,,pending
+        given up by an earlier release,,failed
+        built without its monitor,,pending
         answered after cancelling,,cancelled
 
   - name: evalmart_people_correct_themselves_and_imports_are_averaged
@@ -72,6 +88,8 @@ unit_tests:
         rows:
           - {run_id: kept}
       - input: ref('int_evalmart__assignments')
+        rows: []
+      - input: ref('int_evalmart__monitors')
         rows: []
     expect:
       rows:

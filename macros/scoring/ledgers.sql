@@ -1,0 +1,69 @@
+{# The two append-only tables: requests and calls. #}
+
+{# One of them, or none before its first build. Reading it so avoids a cycle. #}
+{% macro ledger(name) %}{{ return(evalmart.dialect('ledger')(name)) }}{% endmacro %}
+{% macro duckdb__ledger(name) %}{{ return(evalmart.existing(name)) }}{% endmacro %}
+
+
+{% macro column_names_of(relation) %}
+    {{ return(run_query('select * from ' ~ relation ~ ' as probed where false').column_names | map('lower') | list) }}
+{% endmacro %}
+
+
+{# A query for a ledger's rows in `columns`, a mapping of names to types. Before the ledger's first
+   build there are none, and a column that the release which made it did not have is NULL. #}
+{% macro ledger_rows(name, columns) %}
+    {% set table = evalmart.ledger(name) %}
+    {% set stored = evalmart.column_names_of(table) if table else [] %}
+    select
+        {%- for column, type in columns.items() %}
+        {{ 'cast(null as ' ~ type ~ ') as ' if column not in stored }}{{ column }}{{ ',' if not loop.last }}
+        {%- endfor %}
+    from {{ table or '(select 1 as one) as nothing where false' }}
+{% endmacro %}
+
+
+{% macro calls_so_far() %}{{ return(evalmart.ledger_rows('evalmart__judge_calls', evalmart.call_columns())) }}{% endmacro %}
+
+
+{% macro requests_so_far() %}
+    {{ return(evalmart.ledger_rows('int_evalmart__judge_requests', evalmart.request_columns())) }}
+{% endmacro %}
+
+
+{% macro request_columns() %}
+    {{ return({
+        'record_id': 'varchar',
+        'revision': 'varchar',
+        'run_id': 'varchar',
+        'app_name': 'varchar',
+        'metric_name': 'varchar',
+        'metric_version': 'varchar',
+        'higher_is_better': 'boolean',
+        'metric': 'varchar',
+        'judge_name': 'varchar',
+        'request_key': 'varchar',
+        'fields': 'varchar',
+        'estimated_prompt_tokens': 'bigint',
+        'estimated_completion_tokens': 'bigint',
+        'score': 'double',
+        'status': 'varchar',
+        'explanation': 'varchar',
+        'requested_at': 'timestamp',
+        'reading_version': 'integer',
+        'first_key': 'varchar',
+        'is_rejudged': 'boolean',
+    }) }}
+{% endmacro %}
+
+
+{% macro call_columns() %}
+    {% set columns = {'request_key': 'varchar', 'app_name': 'varchar', 'judge_name': 'varchar', 'metric_name': 'varchar'} %}
+    {% do columns.update(evalmart.reply_columns()) %}
+    {% do columns.update({'cost_credits': 'double', 'build_id': 'varchar', 'ledger_version': 'integer'}) %}
+    {{ return(columns) }}
+{% endmacro %}
+
+
+{# Calls that were stored before attempts had today's rule have none. #}
+{% macro ledger_version() %}{{ return(2) }}{% endmacro %}

@@ -1,0 +1,94 @@
+{#
+    Asks again for the chosen scores, with today's rubric, judge and text. It logs the count and the
+    cost, and only with `apply` adds the requests, which the next build sends.
+#}
+{% macro rejudge(app_name, run_name=none, metric_name=none, status=none, judge=none, apply=false) %}
+    {% do evalmart.checked_flag(apply, 'apply') %}
+    {% set ledger = evalmart.ledger('int_evalmart__judge_requests') %}
+    {% if not ledger or 'first_key' not in evalmart.column_names_of(ledger) or not evalmart.existing('evalmart__scores') %}
+        {% do evalmart.fail('rejudge chooses among the scores of a build, so build first.') %}
+    {% endif %}
+    {% set chosen = evalmart.scores_to_rejudge(
+        {'app_name': app_name, 'run_name': run_name, 'metric_name': metric_name, 'status': status}, judge) %}
+    {% set planned = evalmart.dialect('scratch_schema')() ~ '.evalmart_replanned' %}
+    {% do run_query('create or replace temporary table ' ~ planned ~ ' as ' ~ evalmart.planned_requests(chosen, ledger, ['was'])) %}
+    {% set decided = '(' ~ evalmart.rejudged_requests(planned) ~ ')' %}
+    {% set result = evalmart.rejudge_estimate(decided) %}
+    {% if apply %}
+        {# A reply that an earlier parser could not read is read again, for nothing. #}
+        {% do run_query('delete from ' ~ ref('int_evalmart__verdicts') ~ " where status != 'scored' and request_key in ("
+            ~ 'select request_key from ' ~ decided ~ ' as decided where is_answered)') %}
+        {% do run_query('insert into ' ~ ledger ~ ' (' ~ evalmart.request_columns() | join(', ') ~ ') select '
+            ~ evalmart.as_request({'is_rejudged': 'true'}) ~ ' from ' ~ decided ~ ' as decided where was != '
+            ~ evalmart.request_identity('decided')) %}
+    {% endif %}
+    {% do run_query('drop table ' ~ planned) %}
+    {% do log(result.text ~ (' The next build does it.' if apply else ' Nothing is asked without `apply: true`.'), info=true) %}
+    {{ return(result) }}
+{% endmacro %}
+
+
+{% macro request_identity(alias) -%}
+    {{ alias }}.judge_name || ' ' || {{ alias }}.metric_version || ' ' || coalesce({{ alias }}.request_key, {{ alias }}.status)
+{%- endmacro %}
+
+
+{# A query for the planned requests, with a new key where the old one led to no score. #}
+{% macro rejudged_requests(planned) %}
+    {% set calls = ref('evalmart__judge_calls') %}
+    select
+        planned.* exclude (request_key, first_key),
+        case when outcomes.is_spent then md5(planned.request_key) else planned.request_key end as request_key,
+        coalesce(planned.first_key, case when outcomes.is_spent then planned.request_key end) as first_key,
+        coalesce(outcomes.is_answered, false) as is_answered
+    from {{ planned }} as planned
+    left join (
+        select request_key, max(is_good) = 1 as is_answered, max(is_good) = 0 as is_spent
+        from (
+            select
+                first_calls.request_key,
+                case when first_calls.status = 'replied' and {{ evalmart.json_text(
+                    evalmart.udf('read_verdict') ~ "(asked.metric, asked.fields, coalesce(first_calls.raw_reply, ''))", ['status']
+                ) }} = 'scored' then 1 else 0 end as is_good
+            from ({{ evalmart.first_final_calls('request_key in (select request_key from ' ~ planned ~ ')') }}) as first_calls
+            inner join {{ planned }} as asked on first_calls.request_key = asked.request_key
+            union all
+            select request_key, 0 from ({{ evalmart.failed_requests(calls) }}) as failures
+            where {{ evalmart.is_given_up('attempt_count') }}
+        ) as ended
+        group by request_key
+    ) as outcomes on planned.request_key = outcomes.request_key
+{% endmacro %}
+
+
+{% macro rejudge_estimate(decided) %}
+    {% set query %}
+        with asked as (
+            select
+                {{ evalmart.judge_model('judge_name') }} as judge_model, judge_name, request_key, count(*) as score_count,
+                request_key is not null and not is_answered as is_call,
+                max(estimated_prompt_tokens) as prompt_tokens, max(estimated_completion_tokens) as completion_tokens
+            from {{ decided }} as decided
+            group by judge_name, request_key, is_answered
+        )
+        select
+            judge_name, sum(score_count), count(case when is_call then 1 end),
+            sum(case when is_call then {{ evalmart.priced('prompt_tokens', 0, 'completion_tokens') }} end)
+        from asked
+        {{ evalmart.join_prices('asked.judge_model') }}
+        group by judge_name
+        order by judge_name
+    {% endset %}
+    {% set total = namespace(scores=0, calls=0, parts=[]) %}
+    {% for judge, score_count, call_count, cost in run_query(query) %}
+        {% set total.scores = total.scores + score_count | int %}
+        {% set total.calls = total.calls + call_count | int %}
+        {% set price = 'at an unknown price' if cost is none else 'about $%.4f' % cost %}
+        {% do total.parts.append(call_count | int ~ ' calls to ' ~ judge ~ ', ' ~ price) if call_count %}
+    {% endfor %}
+    {{ return({
+        'score_count': total.scores,
+        'call_count': total.calls,
+        'text': 'Judging ' ~ total.scores ~ ' scores again takes ' ~ (total.parts | join('; ') or 'no call') ~ '.',
+    }) }}
+{% endmacro %}

@@ -1,0 +1,48 @@
+{#
+    A query for one new row for each request that an earlier reading of its record made. If the text
+    is the same, the row keeps the old key, and so the score. If not, the score is outdated: judging
+    it again is the user's choice. A request that has not gone out yet simply takes the new text.
+#}
+{% macro reread_requests(held, calls) %}
+    {% set stale %}
+        (
+            select
+                stale.record_id, stale.revision, stale.run_id, stale.metric_name, stale.metric, stale.judge_name,
+                stale.requested_at, stale.is_rejudged, stale.request_key as stored_key,
+                {{ evalmart.json_object({'fields': 'stale.fields', 'status': 'stale.status', 'score': 'stale.score'}) }} as stored
+            from {{ held }} as stale
+            left join (select * from {{ held }} as fresh where reading_version >= {{ evalmart.reading_version() }}) as fresh
+                on stale.record_id = fresh.record_id and stale.revision = fresh.revision and stale.metric_name = fresh.metric_name
+            where coalesce(stale.reading_version, 1) < {{ evalmart.reading_version() }}
+                and fresh.record_id is null
+                and (stale.fields is not null or stale.request_key is null)
+        )
+    {% endset %}
+    {% set outdated = 'The record is now read differently, so the old result is not about its text. '
+        ~ '`evalmart rejudge --status outdated` asks again.' %}
+    select {{ evalmart.as_request({
+        'request_key': "case outcome when 'same' then stored_key when 'unsent' then request_key end",
+        'fields': "case when outcome = 'unsent' then fields end",
+        'first_key': 'null',
+        'score': "case when outcome != 'outdated' then score end",
+        'status': "case when outcome = 'outdated' then outcome else status end",
+        'explanation': "case when outcome = 'outdated' then " ~ evalmart.literal(outdated) ~ ' else explanation end',
+        'requested_at': 'requested_at',
+    }) }}
+    from (
+        select
+            planned.*,
+            case
+                when {{ evalmart.udf('reread_request') }}(
+                    planned.metric,
+                    planned.stored,
+                    {{ evalmart.json_object({'fields': 'planned.fields', 'status': 'planned.status', 'score': 'planned.score'}) }}
+                ) = 'same' then 'same'
+                when planned.stored_key is not null and sent.request_key is null then 'unsent'
+                else 'outdated'
+            end as outcome
+        from ({{ evalmart.planned_requests(stale, held, ['requested_at', 'is_rejudged', 'stored_key', 'stored']) }}) as planned
+        left join (select distinct request_key from {{ calls }} as calls where status != 'halted') as sent
+            on planned.stored_key = sent.request_key
+    ) as compared
+{% endmacro %}
