@@ -1,6 +1,6 @@
 """How well does a judge agree with people? Scores labelled files through `evalmart eval`.
 
-    python -m benchmarks.agreement groundedness.jsonl coherence.jsonl [--judge openai/gpt-5-mini]
+    python -m benchmarks.agreement groundedness.jsonl coherence.jsonl [--judge openai/gpt-6-luna]
 
 docs/embedded-judge.md describes the files.
 """

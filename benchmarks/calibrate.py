@@ -17,6 +17,7 @@ from time import process_time
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
+from sklearn.preprocessing import StandardScaler
 
 from benchmarks.labelled import LabelledRow, Numbers, agreement_table, read_labelled
 from evalmart_udfs.judges.embedded.calibration import WEIGHTS, WEIGHTS_PATH, score
@@ -84,15 +85,15 @@ def fit(examples: list[Example], stretch: float) -> dict[str, float]:
     ]
     names = list(samples[0][0])
     values = np.array([[signals[name] for name in names] for signals, _ in samples])
-    centre, spread = values.mean(axis=0), values.std(axis=0) + 1e-9
+    scaler = StandardScaler().fit(values)
     model = LogisticRegression(class_weight="balanced").fit(
-        (values - centre) / spread,
+        scaler.transform(values),
         [int(example.label or 0) for _, example in samples],
         sample_weight=[example.weight for _, example in samples],
     )
-    slopes = model.coef_[0] / spread
+    slopes = model.coef_[0] / scaler.scale_
     fitted = {
-        "intercept": model.intercept_[0] - slopes @ centre,
+        "intercept": model.intercept_[0] - slopes @ scaler.mean_,
         **dict(zip(names, slopes, strict=True)),
     }
     return {name: round(stretch * float(value), 3) for name, value in fitted.items()}

@@ -1,7 +1,8 @@
 """Files of rows that people have rated, and the statistics of agreement with them."""
 
 import sys
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,7 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel, TypeAdapter, ValidationError
-from scipy.stats import rankdata
+from scipy.stats import bootstrap, spearmanr
+from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
 Numbers = NDArray[np.float64]
 _RESAMPLES = 1000
@@ -68,7 +70,7 @@ def agreement_table(rows: list[LabelledRow], methods: Mapping[str, Numbers]) -> 
     labels = np.array([row.human_label for row in rows], float)
     ratings = np.array([row.human_score for row in rows])
     sources = np.array([row.source for row in rows])
-    resamples = _resample_groups([row.group for row in rows])
+    groups = [row.group for row in rows]
     table: dict[str, dict[str, str]] = {}
     for name, scores in methods.items():
         cells = table[name] = {}
@@ -77,8 +79,7 @@ def agreement_table(rows: list[LabelledRow], methods: Mapping[str, Numbers]) -> 
             ("Spearman", spearman, ratings),
             ("kappa at 0.5", kappa, labels),
         ):
-            drawn = pd.Series([statistic(truth[at], scores[at]) for at in resamples])
-            low, high = drawn.quantile([0.025, 0.975])
+            low, high = _interval(statistic, truth, scores, groups)
             cells[title] = f"{statistic(truth, scores):.3f} ({low:.2f} to {high:.2f})"
         for source in sorted(set(sources)) if len(set(sources)) > 1 else ():
             within = sources == source
@@ -88,32 +89,39 @@ def agreement_table(rows: list[LabelledRow], methods: Mapping[str, Numbers]) -> 
 
 def auroc(labels: Numbers, scores: Numbers) -> float:
     """The chance that a good row outscores a bad one, a tie counting half."""
-    good, bad = scores[labels == 1], scores[labels == 0]
-    if not (good.size and bad.size):
-        return np.nan
-    ranks = rankdata(np.concatenate([good, bad]))[: good.size]
-    return float((ranks.mean() - (good.size + 1) / 2) / bad.size)
+    known = ~np.isnan(labels)
+    return roc_auc_score(labels[known], scores[known]) if len(set(labels[known])) == 2 else np.nan
 
 
 def spearman(ratings: Numbers, scores: Numbers) -> float:
     """Rank correlation with people's ratings."""
-    if not (np.ptp(ratings) and np.ptp(scores)):
-        return np.nan
-    return float(np.corrcoef(rankdata(ratings), rankdata(scores))[0, 1])
+    return spearmanr(ratings, scores).statistic if np.ptp(ratings) and np.ptp(scores) else np.nan
 
 
 def kappa(labels: Numbers, scores: Numbers) -> float:
     """Cohen's kappa between the labels and whether a score reaches 0.5."""
     known = ~np.isnan(labels)
-    if not known.any():
-        return np.nan
     good, passed = labels[known] == 1, scores[known] >= 0.5
-    chance = good.mean() * passed.mean() + (1 - good.mean()) * (1 - passed.mean())
-    return float(((good == passed).mean() - chance) / (1 - chance)) if chance < 1 else np.nan
+    return cohen_kappa_score(good, passed) if len({*good, *passed}) == 2 else np.nan
 
 
-def _resample_groups(groups: list[str]) -> list[NDArray[np.intp]]:
+def _interval(
+    statistic: Callable[[Numbers, Numbers], float],
+    truth: Numbers,
+    scores: Numbers,
+    groups: list[str],
+) -> Numbers:
     """Whole groups are drawn, because rows that share a question are not independent."""
     members = list(pd.Series(groups).groupby(groups).indices.values())
-    draws = np.random.default_rng(0).integers(len(members), size=(_RESAMPLES, len(members)))
-    return [np.concatenate([members[index] for index in draw]) for draw in draws]
+    if len(members) < 2:
+        return np.array([np.nan, np.nan])
+
+    def of_groups(drawn: NDArray[np.intp]) -> float:
+        at = np.concatenate([members[int(index)] for index in drawn])
+        return statistic(truth[at], scores[at])
+
+    # A draw with one kind of label has no statistic. SciPy warns of it, and it is left out.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        data = [np.arange(len(members))]
+        result = bootstrap(data, of_groups, n_resamples=_RESAMPLES, method="percentile", rng=0)
+        return np.nanquantile(result.bootstrap_distribution, [0.025, 0.975])

@@ -2,24 +2,17 @@ import json
 
 import numpy as np
 import pytest
-from scipy.stats import spearmanr
-from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
 from benchmarks.calibrate import Example, cross_validated, fit
 from benchmarks.labelled import auroc, kappa, read_labelled, spearman
 from evalmart_udfs.judges.embedded.reading import Reading
 
 
-def test_statistics_match_the_reference_libraries_with_ties_and_unlabelled_rows():
-    random = np.random.default_rng(1)
-    labels = random.integers(2, size=80).astype(float)
-    scores = (0.3 * labels + 0.7 * random.random(80)).round(1)
-    partly = np.concatenate([np.full(10, np.nan), labels[10:]])
-    assert auroc(partly, scores) == pytest.approx(roc_auc_score(labels[10:], scores[10:]))
-    assert kappa(partly, scores) == pytest.approx(
-        cohen_kappa_score(labels[10:], scores[10:] >= 0.5)
-    )
-    assert spearman(labels, scores) == pytest.approx(spearmanr(labels, scores).statistic)
+def test_unlabelled_rows_are_left_out_and_one_kind_of_label_gives_no_number():
+    labels, scores = np.array([np.nan, 0, 0, 1, 1]), np.array([0.9, 0.1, 0.6, 0.6, 0.8])
+    assert (auroc(labels, scores), kappa(labels, scores)) == (0.875, 0.5)
+    for statistic in (auroc, kappa, spearman):
+        assert np.isnan(statistic(labels[3:], scores[3:]))
 
 
 def test_cross_validation_gives_no_credit_for_remembering_a_group():
