@@ -23,6 +23,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m tools.lint_macros
 	$(BIN)/sqlfluff lint models tests/dbt
 
 check-package: .venv/.dev
