@@ -1,3 +1,5 @@
+{{ config(enabled=evalmart.is_tracing()) }}
+
 select
     collection,
     app_name,

@@ -27,8 +27,8 @@ select
     used.*,
     {{ evalmart.json_text('definitions.metric', ['kind']) }} as kind,
     {{ evalmart.json_text('definitions.metric', ['rubric']) }} as rubric,
-    cast({{ evalmart.json_text('definitions.metric', ['scale', 0]) }} as double) as scale_low,
-    cast({{ evalmart.json_text('definitions.metric', ['scale', 1]) }} as double) as scale_high,
-    coalesce(cast({{ evalmart.json_text('definitions.metric', ['is_built_in']) }} as boolean), false) as is_built_in
+    {{ evalmart.finite(evalmart.json_text('definitions.metric', ['scale', 0])) }} as scale_low,
+    {{ evalmart.finite(evalmart.json_text('definitions.metric', ['scale', 1])) }} as scale_high,
+    coalesce(try_cast({{ evalmart.json_text('definitions.metric', ['is_built_in']) }} as boolean), false) as is_built_in
 from used
 left join definitions on used.metric_name = definitions.metric_name and used.metric_version = definitions.metric_version

@@ -17,6 +17,7 @@ from evalmart.errors import InputError
 from evalmart.landing.batches import write_batch
 from evalmart.runs import comparison
 from evalmart.runs.log import Action
+from evalmart.warehouses.macros import Macros
 from tests.warehouse.scored_runs import rating, run, score
 from tests.workspace import build, enter, root, rows, workspace
 
@@ -119,7 +120,7 @@ def test_intervals_are_scipys(size):
 
 def test_the_t_quantile_is_scipys_at_every_degree():
     degrees = [*range(1, 200), 1000, 10**6]
-    quantile = comparison._macros().t_quantile("d")
+    quantile = Macros("duckdb").t_quantile("d")
     found = rows(f"select {quantile} from unnest(?) as given(d) order by d", [-1, 0, *degrees])
     assert [q for (q,) in found] == [None, None, *map(approx, stats.t.ppf(0.975, degrees))]
 

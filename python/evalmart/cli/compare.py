@@ -25,8 +25,9 @@ def compare(
 ) -> None:
     """Compare two runs input by input, with a 95% interval and a verdict for each metric."""
     from evalmart import warehouses
-    from evalmart.runs import builds, comparison
-    from evalmart.runs.datasets import rows_of
+    from evalmart.datasets.rows import rows_of
+    from evalmart.runs import comparison
+    from evalmart.warehouses import builds
 
     warehouse = warehouses.connect()
     builds.ensure_built(warehouse)

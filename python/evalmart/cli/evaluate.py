@@ -37,8 +37,11 @@ def evaluate(
 ) -> None:
     """Judge answers that are already in a file, wait, and print the summary."""
     from evalmart import App, RunConfig, warehouses
-    from evalmart.runs import datasets, files, requests
-    from evalmart.runs.config import FIELDS
+    from evalmart.datasets import files
+    from evalmart.datasets.dataset_spec import FIELDS
+    from evalmart.datasets.rows import rows_of
+    from evalmart.runs import requests
+    from evalmart.runs.config import examples_of
 
     # `--map a=b c=d --metric m n` is read as if each had its own flag.
     spec = _dataset_spec([*(mapping or []), *(arg for arg in context.args if "=" in arg)])
@@ -59,7 +62,7 @@ def evaluate(
         baseline=baseline,
     )
     # Everything is checked before the run is added, so a mistake does not use up its name.
-    examples = datasets.examples_of(datasets.rows_of(frame), config)
+    examples = examples_of(rows_of(frame), config)
     warehouse = warehouses.connect()
     judge_name = requests.choose_judge(warehouse, judge)
     requests.define_metrics(warehouse, metrics, judge_name, lambda: examples[0].row)

@@ -41,8 +41,8 @@ def report(
 ) -> None:
     """Write a run or a comparison as one HTML file, or print Markdown for a pull request."""
     from evalmart import warehouses
-    from evalmart.runs import builds
     from evalmart.viewer import report as reports
+    from evalmart.warehouses import builds
 
     chosen = report_format or _SUFFIXES.get(output.suffix.lower() if output else ".md")
     if chosen is None:

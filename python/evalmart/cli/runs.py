@@ -22,8 +22,8 @@ def runs(
     import pandas as pd
 
     from evalmart import warehouses
-    from evalmart.runs import builds
     from evalmart.runs.leaderboard import read_leaderboard
+    from evalmart.warehouses import builds
 
     warehouse = warehouses.connect()
     builds.ensure_built(warehouse)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalmart.runs.datasets import rows_of
+from evalmart.datasets.rows import rows_of
 from evalmart.warehouses.protocol import Warehouse
 
 

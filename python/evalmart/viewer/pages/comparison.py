@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from evalmart.datasets.rows import Row
 from evalmart.errors import InputError
-from evalmart.runs.datasets import Row
 from evalmart.viewer import charts, formats
 from evalmart.viewer.addresses import Address
 from evalmart.viewer.pages.pairs import Pair

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from evalmart.runs.datasets import Row
+from evalmart.datasets.rows import Row
 from evalmart.viewer import charts, formats
 from evalmart.viewer.addresses import Address, link
 from evalmart.viewer.pages.records import ScoreColumn

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
+from evalmart.datasets.rows import Row, rows_of
 from evalmart.runs.comparison import compare_inputs, compare_runs
-from evalmart.runs.datasets import Row, rows_of
 from evalmart.viewer.addresses import Paging
 from evalmart.viewer.tables import Tables, matching
 from evalmart.warehouses.protocol import Warehouse

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from evalmart.runs.datasets import Row
+from evalmart.datasets.rows import Row
 from evalmart.viewer.addresses import Address
 from evalmart.viewer.tables import DIRECTION, Sql, Tables, all_of, among, matching
 

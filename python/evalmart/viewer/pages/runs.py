@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
+from evalmart.datasets.rows import Row
 from evalmart.errors import NotFoundError
-from evalmart.runs.datasets import Row
 from evalmart.viewer.addresses import Address
 from evalmart.viewer.pages.distributions import distributions
 from evalmart.viewer.pages.records import PAGE_SIZE, column_order, record_list

@@ -5,8 +5,8 @@ from typing import Any
 
 import orjson
 
+from evalmart.datasets.rows import Row
 from evalmart.errors import NotFoundError
-from evalmart.runs.datasets import Row
 from evalmart.viewer.addresses import Address, Paging
 from evalmart.viewer.formats import as_text
 from evalmart.viewer.pages import verdicts

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalmart.runs.datasets import Row
+from evalmart.datasets.rows import Row
 from evalmart.viewer.formats import parsed
 
 # Below the middle of the scale, the sources do not support a claim.
