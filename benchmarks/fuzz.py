@@ -24,6 +24,7 @@ with atheris.instrument_imports(include=["evalmart", "evalmart_udfs"]):
     from evalmart.importers.runs import ImportedRun
     from evalmart.landing.batches import to_table
     from evalmart_udfs import functions
+    from evalmart_udfs.conventions.documents import contexts_in
 
 from tests import traces
 from tests.unit.judging import asking
@@ -92,7 +93,7 @@ def read_dataset(data):
     with suppress(InputError):
         frame = files.read_file(_saved("rows" + suffix, content), columns=["q", "a"])
         for cell in frame.head(20).to_numpy().flat:
-            files.as_contexts(cell)
+            contexts_in(cell)
 
 
 def datasets():

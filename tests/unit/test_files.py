@@ -13,9 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalmart.datasets import file_limits
-from evalmart.datasets.columns import as_contexts, match_column
+from evalmart.datasets.columns import match_column
 from evalmart.datasets.files import read_file
 from evalmart.errors import InputError
+from evalmart_udfs.conventions.documents import contexts_in
 
 WANTED = ["id", "question"]
 ROWS = [
@@ -239,17 +240,17 @@ CONTEXTS = ["Open at 9, daily.", 'It\'s "free"\nto all']
     ],
 )
 def test_a_list_of_contexts_in_any_spelling(cell):
-    assert as_contexts(cell) == CONTEXTS
+    assert contexts_in(cell) == CONTEXTS
 
 
 @pytest.mark.parametrize("text", ["One, two, three.", "[1] Smith [2]", "[1], [2]", "[...]", "42"])
 def test_other_text_is_one_context(text):
-    assert as_contexts(text) == [text]
+    assert contexts_in(text) == [text]
 
 
 def test_no_contexts_differs_from_an_empty_retrieval():
-    assert [as_contexts(cell) for cell in (None, float("nan"), pd.NA, " ")] == [None] * 4
-    assert as_contexts("[]") == as_contexts([]) == []
+    assert [contexts_in(cell) for cell in (None, float("nan"), pd.NA, " ")] == [None] * 4
+    assert contexts_in("[]") == contexts_in([]) == []
 
 
 def test_parquet_whose_footer_contradicts_itself_is_refused():

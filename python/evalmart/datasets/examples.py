@@ -9,10 +9,11 @@ import orjson
 
 from evalmart import tracing
 from evalmart.attributes import DATASET_ROW
-from evalmart.datasets.columns import as_contexts, find_column, match_column
+from evalmart.datasets.columns import find_column, match_column
 from evalmart.datasets.dataset_spec import ANSWER_FIELDS, FIELDS
 from evalmart.datasets.rows import Row, as_text, columns_of, rows_of
 from evalmart.errors import InputError
+from evalmart_udfs.conventions.documents import contexts_in
 
 SOURCE_CALL_ID = "source_call_id"
 # With no input id, the first of these that a row has gives it one.
@@ -111,7 +112,7 @@ class ColumnMap:
         if self.is_declared and not self.is_logged and fields.get("input", "") is None:
             raise InputError(f"Row {number} of the dataset has no {self.columns['input']!r}.")
         if "retrieved_contexts" in fields:
-            fields["retrieved_contexts"] = as_contexts(fields["retrieved_contexts"])
+            fields["retrieved_contexts"] = contexts_in(fields["retrieved_contexts"])
         if self.is_logged and fields.get("query_text") is None and "input" in fields:
             fields["query_text"] = fields["input"]
         return fields

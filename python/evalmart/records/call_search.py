@@ -10,10 +10,10 @@ from evalmart.errors import InputError, NotFoundError, unknown
 from evalmart.records import event_queries
 from evalmart.records.calls import Call
 from evalmart.records.event_queries import IS_RECORD, marks, text_at
+from evalmart.records.fields import arguments_of, input_of
 from evalmart.records.stored_feedback import SCORE_COLUMNS, group_feedback
 from evalmart.scorers.score_events import SCORER_NAME, SCORER_REF
 from evalmart.scorers.scorer import REF_PREFIX
-from evalmart.scorers.subjects import arguments_of
 
 _CALL_ID = f"case when {IS_RECORD} then record_id else event_id end"
 _SCORED_CALL_ID = "record_id || coalesce(parent_span_id, '')"
@@ -159,9 +159,12 @@ def _sort_key(sort: Mapping[str, str]) -> str:
 
 def _call_from(row: Mapping[str, Any]) -> Call:
     record, attributes = row["record"], row["record_attributes"]
-    if record.get("status") == "STATUS_CODE_ERROR":
-        attributes.setdefault(SpanAttributes.CALL.ERROR, record.get("status_message") or "Error")
-    given = attributes.get(SpanAttributes.RECORD_ROOT.INPUT, attributes.get("input.value"))
+    if error := event_queries.error_of(row):
+        attributes.setdefault(SpanAttributes.CALL.ERROR, error)
+    inputs = arguments_of(attributes)
+    # Logged answers and other libraries' spans have an input but no arguments.
+    if not inputs and (given := input_of(attributes)) is not None:
+        inputs = {"input": given}
     call = Call(
         id=row["call_id"],
         record_id=row["record_id"],
@@ -172,8 +175,7 @@ def _call_from(row: Mapping[str, Any]) -> Call:
         app_name=row["app_name"],
         run_id=row["run_id"],
         started_at=event_queries.utc(row["start_timestamp"]),
-        # Logged answers and other libraries' spans have an input but no arguments.
-        inputs=arguments_of(attributes) or ({} if given is None else {"input": given}),
+        inputs=inputs,
         attributes=attributes,
     )
     call._end(event_queries.utc(row["timestamp"]))

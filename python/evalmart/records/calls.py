@@ -14,11 +14,11 @@ from evalmart.attributes import SpanAttributes
 from evalmart.datasets.examples import SOURCE_CALL_ID
 from evalmart.errors import EvalmartError, InputError
 from evalmart.records.event_queries import spans_inside
+from evalmart.records.fields import FIELDS, arguments_of, fields_of, output_of
 from evalmart.records.stored_feedback import Feedback, feedback_of
 from evalmart.scorers.score_events import Outcome
 from evalmart.scorers.score_targets import Subject, Target
 from evalmart.scorers.scoring import ScorerLike, Scoring, as_scorer
-from evalmart.scorers.subjects import FIELDS, arguments_of, fields_of, output_of
 from evalmart.tracing.spans import Span
 
 

@@ -51,6 +51,13 @@ def utc(moment: Any) -> datetime:
     return datetime.fromisoformat(moment.isoformat()).replace(tzinfo=UTC)
 
 
+def error_of(span: Mapping[str, Any]) -> str | None:
+    """What the status of a span's row says went wrong, if anything did."""
+    record = span["record"]
+    is_error = record.get("status") == "STATUS_CODE_ERROR"
+    return (record.get("status_message") or "Error") if is_error else None
+
+
 def spans_inside(record_id: str, span_id: str) -> list[Mapping[str, Any]]:
     """The attributes of the spans below one span, oldest first."""
     rows = select(

@@ -15,6 +15,7 @@ from evalmart.datasets.rows import Row, as_text, columns_of
 from evalmart.datasets.sources import read_rows
 from evalmart.errors import InputError, RunStateError
 from evalmart.events import new_id
+from evalmart.records.fields import FIELDS
 from evalmart.runs.app import App
 from evalmart.runs.app_function import Answer
 from evalmart.runs.calling import BoundApp, record_all
@@ -26,7 +27,6 @@ from evalmart.runs.run_scoring import store_report
 from evalmart.runs.workers import DEFAULT_CONCURRENCY, Workers, off_the_loop
 from evalmart.scorers.score_events import Outcome
 from evalmart.scorers.scoring import ScorerLike, Scoring, as_scorers
-from evalmart.scorers.subjects import FIELDS
 from evalmart.scorers.summaries import auto_summarize
 from evalmart.tracing import options
 

@@ -1,24 +1,24 @@
 """Apply Python scorers to the records that a run already has, without calling the app."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import orjson
 
 from evalmart import tracing
-from evalmart.attributes import DATASET_ROW, ScoreAttributes, SpanAttributes
+from evalmart.attributes import ScoreAttributes
 from evalmart.datasets.rows import columns_of
 from evalmart.errors import RunStateError
 from evalmart.progress import progress_bar
 from evalmart.records import event_queries
+from evalmart.records.fields import FIELDS
+from evalmart.records.run_records import subjects_of
 from evalmart.runs import cancellation
 from evalmart.runs.log import Action, RunState, read_runs, write_event
 from evalmart.runs.workers import DEFAULT_CONCURRENCY, own_loop
 from evalmart.scorers.score_events import SCORER_REF, Outcome
-from evalmart.scorers.score_targets import Subject, Target
+from evalmart.scorers.score_targets import Target
 from evalmart.scorers.scoring import Report, ScorerLike, Scoring, as_scorers
-from evalmart.scorers.subjects import FIELDS, fields_of
 from evalmart.warehouses.protocol import Warehouse
 
 
@@ -29,7 +29,7 @@ def score_run(warehouse: Warehouse, run: RunState, scorers: Sequence[ScorerLike]
     """
     chosen = as_scorers(scorers)
     event_queries.catch_up()
-    subjects = _subjects(run)
+    subjects = subjects_of(run.app_name, run.run_id)
     if not subjects:
         return {}
     columns = columns_of(subject.row for subject in subjects)
@@ -80,40 +80,6 @@ def store_report(warehouse: Warehouse, run: RunState, report: Report) -> None:
         failed_count=report.failed_count,
         summary=None if summary is None else orjson.dumps(tracing.to_jsonable(summary)).decode(),
     )
-
-
-def _subjects(run: RunState) -> list[Subject]:
-    """Only the roots and the retrievals are read, since nothing else reaches a scorer."""
-    contexts = event_queries.text_at(
-        "record_attributes", SpanAttributes.RETRIEVAL.RETRIEVED_CONTEXTS
-    )
-    kind = event_queries.text_at("record_attributes", "openinference.span.kind")
-    rows = event_queries.select(
-        "select event_id, record_id, is_root, record_attributes from evalmart__events "
-        "where event_type = 'span' and run_id = ? "
-        f"and (is_root or {contexts} is not null or {kind} = 'RETRIEVER') "
-        "order by start_timestamp, event_id",
-        [run.run_id],
-    )
-    roots: dict[str, Mapping[str, Any]] = {}
-    inner: dict[str, dict[str, Any]] = defaultdict(dict)
-    for row in rows:
-        if row["is_root"]:
-            roots[row["record_id"]] = row["record_attributes"]
-        else:
-            inner[row["record_id"]][row["event_id"]] = row["record_attributes"]
-    subjects = []
-    for record_id, root in roots.items():
-        fields = fields_of(root, inner[record_id].values())
-        subjects.append(
-            Subject(
-                Target(record_id, run.app_name, run.run_id),
-                {**fields["inputs"], **root.get(DATASET_ROW, {})},
-                fields,
-                root.get(SpanAttributes.RECORD_ROOT.ERROR),
-            )
-        )
-    return subjects
 
 
 def _stored_outcomes(run: RunState, scoring: Scoring) -> dict[str, Outcome]:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from pydantic import PrivateAttr
 
 from evalmart import settings, tracing
-from evalmart.datasets.columns import as_contexts
 from evalmart.errors import InputError
 from evalmart.events import EventType, new_event
+from evalmart.scorers.judged_record import as_judged
 from evalmart.scorers.results import Leaf, NoScoreError
 from evalmart.scorers.scorer import Scorer, ScorerRef
 from evalmart.scorers.spending import judge_with_limits
@@ -66,8 +66,7 @@ class Judge(Scorer):
     def score(self, **values: Any) -> dict[str, Any]:
         """Judge one record, given a value for each placeholder."""
         values = {name: tracing.to_jsonable(value) for name, value in values.items()}
-        record = {name: values.pop(name, None) for name in RECORD_FIELDS}
-        record["retrieved_contexts"] = as_contexts(record["retrieved_contexts"])
+        record = as_judged({name: values.pop(name, None) for name in RECORD_FIELDS})
         # A placeholder is looked up in the arguments first, and a mapped column must win.
         inputs = values.pop("inputs", None) or {}
         record["arguments"] = {name: values.get(name, value) for name, value in inputs.items()}

@@ -6,9 +6,11 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from evalmart.datasets.columns import as_contexts
 from evalmart.scorers.results import NoScoreError
 from evalmart.scorers.scorer import Scorer
+
+# Names in the code are part of a scorer's version, by which its stored scores are paired.
+from evalmart_udfs.conventions.documents import listed_texts as as_contexts
 
 
 class RetrievalQuality(Scorer):
