@@ -33,3 +33,10 @@ def as_protobuf(document):
 
     document = json.loads(json.dumps(document), object_hook=with_base64_ids)
     return json_format.ParseDict(document, TracesData()).SerializeToString()
+
+
+# One scenario through each framework: a refund with two tool calls, and then a question.
+FRAMEWORKS = {
+    path.name.removesuffix(".json.gz"): path
+    for path in sorted(FOLDER.with_name("frameworks").glob("*.json.gz"))
+}

@@ -39,17 +39,6 @@
 {%- endmacro %}
 
 
-{# The value of a JSON object's only key; any other text stays as it is. #}
-{% macro sole_value(text) %}{{ return(evalmart.dialect('sole_value')(text)) }}{% endmacro %}
-{% macro duckdb__sole_value(text) -%}
-    case
-        when starts_with({{ text }}, '{') and len(try(json_keys({{ text }}))) = 1
-            then json_extract_string({{ text }}, '$.*')[1]
-        else {{ text }}
-    end
-{%- endmacro %}
-
-
 {# JSON text of the attributes whose keys start with `prefix`, without it; NULL if there are none. #}
 {% macro attributes_under(column, prefix) %}{{ return(evalmart.dialect('attributes_under')(column, prefix)) }}{% endmacro %}
 {% macro duckdb__attributes_under(column, prefix) -%}
@@ -61,12 +50,22 @@
 {%- endmacro %}
 
 
-{# The last user message in JSON text that holds an array of OpenAI or gen_ai messages. #}
-{% macro last_user_text(text) %}{{ return(evalmart.dialect('last_user_text')(text)) }}{% endmacro %}
-{% macro duckdb__last_user_text(text) -%}
-    [
-        coalesce(message ->> '$.parts[0].content', message ->> '$.content[0].text', message ->> '$.content')
-        for message in try(json_extract({{ text }}, '$[*]'))
-        if (message ->> '$.role') = 'user'
-    ][-1]
+{# A JSON column as JSON text. #}
+{% macro json_as_text(column) %}{{ return(evalmart.dialect('json_as_text')(column)) }}{% endmacro %}
+{% macro duckdb__json_as_text(column) -%}
+    cast({{ column }} as varchar)
+{%- endmacro %}
+
+
+{# The keys of the object in a JSON column, with a space between them. #}
+{% macro key_names(column) %}{{ return(evalmart.dialect('key_names')(column)) }}{% endmacro %}
+{% macro duckdb__key_names(column) -%}
+    array_to_string(json_keys({{ column }}), ' ')
+{%- endmacro %}
+
+
+{# Whether a POSIX regular expression is found in a text. #}
+{% macro matches(text, pattern) %}{{ return(evalmart.dialect('matches')(text, evalmart.literal(pattern))) }}{% endmacro %}
+{% macro duckdb__matches(text, pattern) -%}
+    regexp_matches({{ text }}, {{ pattern }})
 {%- endmacro %}

@@ -16,19 +16,6 @@
 {%- endmacro %}
 
 
-{# The attributes `<prefix>0<suffix>`, `<prefix>1<suffix>` ... as a list; NULL if there are none. #}
-{% macro indexed_texts(column, prefix, suffix) %}{{ return(evalmart.dialect('indexed_texts')(column, prefix, suffix)) }}{% endmacro %}
-{% macro duckdb__indexed_texts(column, prefix, suffix) -%}
-    nullif([
-        numbered.text for numbered in list_sort([
-            {'at': try_cast(entry.key[{{ prefix | length + 1 }}:-{{ suffix | length + 1 }}] as integer), 'text': entry.value}
-            for entry in map_entries(json_transform({{ column }}, '"MAP(VARCHAR, VARCHAR)"'))
-            if starts_with(entry.key, '{{ prefix }}') and ends_with(entry.key, '{{ suffix }}')
-        ])
-    ], [])
-{%- endmacro %}
-
-
 {# Aggregate: a group's lists joined in order, without repeats; NULL if all are NULL. #}
 {% macro merge_lists(list, order_by) %}{{ return(evalmart.dialect('merge_lists')(list, order_by)) }}{% endmacro %}
 {% macro duckdb__merge_lists(list, order_by) -%}

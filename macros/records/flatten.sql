@@ -9,7 +9,9 @@
         {{ keep | join(', ') }}
         {%- for column, mapping in fields.items() %}
         {%- for field, choices in mapping.items() %},
-        coalesce({% for key in choices %}{{ evalmart.picked('picked_' ~ column, keys[column], key) }}, {% endfor %}null) as {{ field }}
+        coalesce(
+            {%- for key in choices %}{{ evalmart.picked('picked_' ~ column, keys[column], key) }}, {% endfor %}null
+        ) as {{ field }}
         {%- endfor %}
         {%- endfor %}
     from (

@@ -5,10 +5,10 @@
 
 
 {# A relation of the events of one type that this model has not taken in, with their load_id. #}
-{% macro new_events(event_type) -%}
+{% macro new_events(event_type, last_load=none) -%}
     {%- set batches -%}
         from {{ ref('int_evalmart__loads') }}
-        where event_type = '{{ event_type }}' and load_id > {{ evalmart.last_load() }}
+        where event_type = '{{ event_type }}' and load_id > {{ last_load or evalmart.last_load() }}
     {%- endset -%}
     (
         select events.*, batches.load_id

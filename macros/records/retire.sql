@@ -1,14 +1,28 @@
 {# A deleted run's records stay, but no longer answer to a name that another run may take. #}
-{% macro unname_deleted_runs() %}
-    update {{ this }} set run_name = null
-    where run_name is not null and run_id in (
-        select run_id from {{ ref('stg_evalmart__run_events') }} where action = 'deleted'
-    )
+{% macro deleted_runs() -%}
+    select distinct run_id from {{ ref('stg_evalmart__run_events') }} where action = 'deleted'
+{%- endmacro %}
+
+
+{# A query for the spans of the records to rebuild: those with something new, and those whose run has since been deleted. #}
+{% macro touched_spans() %}
+    {% set last = evalmart.last_read_load() %}
+    select * from {{ ref('evalmart__spans') }} where load_id > {{ last }}
+    {% if is_incremental() %}
+        union all
+        select * from {{ ref('evalmart__spans') }}
+        where load_id <= {{ last }} and record_id in (
+            select record_id from {{ this }} where run_name is not null and run_id in ({{ evalmart.deleted_runs() }})
+        )
+    {% endif %}
 {% endmacro %}
 
 
-{% macro drop_removed_table_rows() %}
+{# A post-hook, since an incremental model can replace rows but not take any away. #}
+{% macro drop_surplus_records() %}
     {% if not flags.EMPTY %}
+        {% set repeats = evalmart.drop_repeated_rows('record_id') | trim %}
+        {{ repeats ~ ';' if repeats }}
         delete from {{ this }}
         where load_id is null
             and record_id not in (select record_id from {{ ref('int_evalmart__table_records') }})

@@ -44,7 +44,9 @@
         {{ position }} as table_position,
         {{ evalmart.literal(entry.get('app_name')) }} as app_name,
         {%- for field in ['run_name', 'app_version', 'input_id'] %}
-        coalesce(nullif(trim({{ evalmart.column_text(found.get(field)) }}), ''), {{ evalmart.literal(entry.get(field)) }}) as {{ field }},
+        coalesce(
+            nullif(trim({{ evalmart.column_text(found.get(field)) }}), ''), {{ evalmart.literal(entry.get(field)) }}
+        ) as {{ field }},
         {%- endfor %}
         {%- for field in ['input', 'output', 'ground_truth_output', 'query_text'] %}
         {{ evalmart.column_text(found.get(field)) }} as {{ field }},
@@ -68,26 +70,36 @@
 {% endmacro %}
 
 
-{# The new and changed rows, in the columns of evalmart__records. #}
+{# The new and changed rows, in the columns of evalmart__records. Their cells are stored as they came, and read here. #}
 {% macro changed_table_records() %}
+    {% set changed %}
+        (
+            select * from {{ ref('int_evalmart__table_records') }} as candidates
+            {{ evalmart.where_revision_is_new('candidates', evalmart.is_read_as_today()) }}
+        )
+    {% endset %}
+    {% set cells = evalmart.json_object({'input': 'input', 'output': 'output', 'retrieved_contexts': 'retrieved_contexts'}) %}
     select
-        record_id, run_id, run_name, app_name, app_version, null as collection, input_id, input, output,
-        ground_truth_output, query_text, retrieved_contexts, null as arguments, dataset_row,
+        record_id, run_id, run_name, app_name, app_version, null as collection, input_id,
+        read_input as input, read_output as output, ground_truth_output,
+        case when query_text = input then read_input else query_text end as query_text,
+        {{ evalmart.text_list('read_retrieved_contexts') }} as retrieved_contexts, null as arguments, dataset_row,
         error is not null as is_error, error, started_at, latency_ms, 0 as span_count,
         prompt_tokens, completion_tokens,
         coalesce(prompt_tokens + completion_tokens, prompt_tokens, completion_tokens) as total_tokens,
         cost_usd, null as record_name, null as trace_id, true as has_root, null as host_name, revision,
-        null as load_id
-    from {{ ref('int_evalmart__table_records') }} as candidates
-    {{ evalmart.where_revision_is_new('candidates') }}
+        null as load_id, read_unread_reason as unread_reason, {{ evalmart.reading_version() }} as reading_version
+    from ({{ evalmart.read_with(
+        'read_row', [cells], changed, ['*'], ['input', 'output', 'retrieved_contexts', 'unread_reason']
+    ) }}) as read_rows
 {% endmacro %}
 
 
-{% macro where_revision_is_new(alias) %}
+{% macro where_revision_is_new(alias, is_current='true') %}
     {% if is_incremental() %}
         where not exists (
             select 1 from {{ this }} as held
-            where held.record_id = {{ alias }}.record_id and held.revision = {{ alias }}.revision
+            where held.record_id = {{ alias }}.record_id and held.revision = {{ alias }}.revision and {{ is_current }}
         )
     {% endif %}
 {% endmacro %}

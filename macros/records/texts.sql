@@ -4,10 +4,8 @@
 {% macro payloads(events, spans, condition, extra_columns=[]) -%}
     (
         select
-            chosen.record_id,
-            chosen.event_id,
-            chosen.started_at,
-            chosen.ended_at,
+            chosen.*,
+            events.record,
             events.record_attributes,
             events.resource_attributes
             {%- for column in extra_columns %}, {{ column }}{% endfor %}
@@ -18,19 +16,10 @@
 {%- endmacro %}
 
 
-{% macro question_and_answer_fields() %}
-    {{ return([
-        'input', 'input_value', 'input_messages',
-        'output', 'output_value', 'output_messages', 'output_message', 'output_json',
-    ]) }}
-{% endmacro %}
-
-
+{# Whose record each is, and its text where the root is plain. #}
 {% macro root_texts(events, spans) %}
-    {% set fields = evalmart.mapped(evalmart.question_and_answer_fields() + [
-        'app_version', 'run_name', 'input_id', 'ground_truth_output', 'query_text', 'contexts',
-        'arguments', 'dataset_row', 'is_logged',
-    ]) %}
+    {% set fields = evalmart.mapped(['input', 'output', 'ground_truth_output', 'query_text', 'contexts']) %}
+    {% do fields.update(evalmart.identity_map()) %}
     select
         record_id,
         nullif(coalesce(app_version, resource_version), '') as app_version,
@@ -38,19 +27,17 @@
         nullif(input_id, '') as input_id,
         collection,
         host_name,
-        {{ evalmart.span_input() }} as input,
-        {{ evalmart.span_output() }} as output,
+        case when is_plain_root then input end as input,
+        case when is_plain_root then output end as output,
         ground_truth_output,
-        query_text,
-        {{ evalmart.text_list('contexts') }} as retrieved_contexts,
-        coalesce(named_arguments, arguments) as arguments,
+        case when is_plain_root then query_text end as query_text,
+        {{ evalmart.text_list('(case when is_plain_root then contexts end)') }} as retrieved_contexts,
+        arguments,
         dataset_row,
         is_logged is not null as is_logged
     from ({{ evalmart.flatten(
-        evalmart.payloads(events, spans, 'is_root', [
-            evalmart.span_arguments('events.record_attributes') ~ ' as named_arguments'
-        ]),
-        ['record_id', 'named_arguments'],
+        evalmart.payloads(events, spans, 'is_root', [evalmart.span_arguments('events.record_attributes') ~ ' as arguments']),
+        ['record_id', 'is_plain_root', 'arguments'],
         {
             'record_attributes': fields,
             'resource_attributes': {
@@ -63,44 +50,59 @@
 {% endmacro %}
 
 
-{# Where the root is a web request or never arrived: the first question and the last answer inside. #}
-{% macro inner_texts(events, spans) %}
+{% macro outlines(events, spans, condition) %}
     select
-        record_id,
-        min_by(question, case when question is not null then started_at end) as input,
-        max_by(answer, case when answer is not null then ended_at end) as output
-    from (
-        select
-            record_id,
-            started_at,
-            ended_at,
-            {{ evalmart.span_input() }} as question,
-            {{ evalmart.span_output() }} as answer
-        from ({{ evalmart.flatten(
-            evalmart.payloads(events, spans, 'not is_root and not has_marked_root'),
-            ['record_id', 'started_at', 'ended_at'],
-            {'record_attributes': evalmart.mapped(evalmart.question_and_answer_fields())},
-        ) }}) as flat
-    ) as texts
-    group by record_id
+        record_id, event_id, span_id, parent_span_id, is_root, is_marked_root, started_at, ended_at,
+        {{ evalmart.udf('outline_span') }}(
+            coalesce({{ evalmart.json_as_text('record_attributes') }}, '{}'),
+            {{ evalmart.record_as_text() }},
+            cast(is_root as varchar)
+        ) as outline
+    from {{ evalmart.payloads(events, spans, condition) }} as payloads
+{% endmacro %}
+
+
+{# The text of the other records. `roots` names a CTE of their roots' outlines: a whole one needs no inner span. #}
+{% macro read_texts(events, spans, roots) %}
+    {% set epoch = "cast('2020-01-01' as timestamp)" %}
+    {% set span = {
+        'started_at': dbt.datediff(epoch, 'started_at', 'microsecond'),
+        'ended_at': dbt.datediff(epoch, 'ended_at', 'microsecond'),
+    } %}
+    {% for column in ['event_id', 'span_id', 'parent_span_id', 'is_root', 'is_marked_root', 'outline'] %}
+        {% do span.update({column: column}) %}
+    {% endfor %}
+    {% set lacks_text = evalmart.json_text('outline', ['is_whole']) ~ " = 'false'" %}
+    {% set gathered %}
+        (
+            select record_id, '[' || listagg({{ evalmart.json_object(span) }}, ',') || ']' as outlines
+            from (
+                select * from {{ roots }}
+                union all
+                {{ evalmart.outlines(
+                    events, spans, 'not is_root and record_id in (select record_id from ' ~ roots ~ ' where ' ~ lacks_text ~ ')'
+                ) }}
+            ) as outlined
+            group by record_id
+        )
+    {% endset %}
+    {{ evalmart.read_with('read_record', ['outlines'], gathered, ['record_id'], [
+        'input', 'output', 'query_text', 'retrieved_contexts', 'arguments', 'unread_reason',
+    ]) }}
 {% endmacro %}
 
 
 {% macro retrievals(events, spans, condition) %}
-    select
-        record_id,
-        event_id,
-        started_at,
-        coalesce(query_text, input_value) as query_text,
-        case
-            when contexts is not null then {{ evalmart.text_list('contexts') }}
-            else {{ evalmart.span_documents('record_attributes') }}
-        end as retrieved_contexts
-    from ({{ evalmart.flatten(
+    {% set keep = ['record_id', 'event_id', 'started_at'] %}
+    {% set own = evalmart.flatten(
         evalmart.payloads(events, spans, 'is_retrieval and ' ~ condition),
-        ['record_id', 'event_id', 'started_at', 'record_attributes'],
-        {'record_attributes': evalmart.mapped(['query_text', 'input_value', 'contexts'])},
-    ) }}) as flat
+        keep + ['is_plain', 'record', 'record_attributes'],
+        {'record_attributes': evalmart.mapped(['query_text', 'contexts'])},
+    ) %}
+    select record_id, event_id, started_at, query_text, {{ evalmart.text_list('contexts') }} as retrieved_contexts
+    from ({{ evalmart.plain_or_read(
+        'read_retrieval', '(' ~ own ~ ')', keep, ['query_text', 'contexts'], [evalmart.record_as_text()]
+    ) }}) as found
 {% endmacro %}
 
 
@@ -111,8 +113,11 @@
     union all
     select
         record_id,
-        min_by(query_text, case when query_text is not null then started_at end) as query_text,
-        {{ evalmart.merge_lists('retrieved_contexts', 'started_at, event_id') }} as retrieved_contexts
-    from ({{ evalmart.retrievals(events, spans, 'retrieval_count > 1') }}) as several
+        min_by(query_text, case when query_text is not null then position end) as query_text,
+        {{ evalmart.merge_lists('retrieved_contexts', 'position') }} as retrieved_contexts
+    from (
+        select *, row_number() over (partition by record_id order by started_at, event_id) as position
+        from ({{ evalmart.retrievals(events, spans, 'retrieval_count > 1') }}) as unordered
+    ) as several
     group by record_id
 {% endmacro %}

@@ -18,7 +18,8 @@
 {%- endmacro %}
 
 {% macro snowflake__json_text(text, path) -%}
-    try_parse_json({{ text }}, 'd'){% for step in path %}[{{ step if step is number else evalmart.literal(step) }}]{% endfor %}::varchar
+    try_parse_json({{ text }}, 'd')
+    {%- for step in path %}[{{ step if step is number else evalmart.literal(step) }}]{% endfor %}::varchar
 {%- endmacro %}
 
 {% macro snowflake__json_object(fields) -%}
@@ -31,34 +32,35 @@
     try_parse_json({{ text }}, 'd')
 {%- endmacro %}
 
-
-{# These call evalmart_udfs/shapes.py. #}
-{% macro snowflake__sole_value(text) -%}
-    {{ evalmart.udf('sole_value') }}({{ text }})
+{% macro snowflake__json_as_text(column) -%}
+    to_json({{ column }})
 {%- endmacro %}
 
+{% macro snowflake__key_names(column) -%}
+    array_to_string(object_keys({{ column }}), ' ')
+{%- endmacro %}
+
+{% macro snowflake__matches(text, pattern) -%}
+    (regexp_count({{ text }}, {{ pattern }}) > 0)
+{%- endmacro %}
+
+
+{# These call evalmart_udfs/shapes.py. #}
 {% macro snowflake__attributes_under(column, prefix) -%}
     {{ evalmart.udf('attributes_under') }}(to_json({{ column }}), {{ evalmart.literal(prefix) }})
 {%- endmacro %}
 
-{% macro snowflake__last_user_text(text) -%}
-    {{ evalmart.udf('last_user_text') }}({{ text }})
-{%- endmacro %}
-
 {% macro snowflake__text_list(text) -%}
-    parse_json({{ evalmart.udf('text_list') }}({{ text }}))::array
+    {{ evalmart.parse_json(evalmart.udf('text_list') ~ '(' ~ text ~ ')') }}::array
 {%- endmacro %}
 
 {% macro snowflake__column_as_text_list(column) -%}
     {{ evalmart.text_list('to_variant(' ~ column ~ ')::varchar') }}
 {%- endmacro %}
 
-{% macro snowflake__indexed_texts(column, prefix, suffix) -%}
-    parse_json({{ evalmart.udf('indexed_texts') }}(to_json({{ column }}), {{ evalmart.literal(prefix) }}, {{ evalmart.literal(suffix) }}))::array
-{%- endmacro %}
-
 {% macro snowflake__merge_lists(list, order_by) -%}
-    parse_json({{ evalmart.udf('without_repeats') }}(to_json(array_agg({{ list }}) within group (order by {{ order_by }}))))::array
+    {%- set lists = 'to_json(array_agg(' ~ list ~ ') within group (order by ' ~ order_by ~ '))' -%}
+    {{ evalmart.parse_json(evalmart.udf('without_repeats') ~ '(' ~ lists ~ ')') }}::array
 {%- endmacro %}
 
 {% macro snowflake__distinct_list(value) -%}

@@ -2,27 +2,19 @@
     materialized='incremental',
     incremental_strategy='delete+insert',
     unique_key='record_id',
-    post_hook=[
-        '{{ evalmart.drop_repeated_rows("record_id") }}',
-        '{{ evalmart.unname_deleted_runs() }}',
-        '{{ evalmart.drop_removed_table_rows() }}',
-    ],
+    post_hook='{{ evalmart.drop_surplus_records() }}',
 ) }}
--- depends_on: {{ ref('stg_evalmart__run_events') }}
 
-{% set touched = 'from ' ~ ref('evalmart__spans') ~ ' where load_id > ' ~ evalmart.last_load() %}
-{% set events = evalmart.events_in_batches('select batch_id ' ~ touched) %}
+{% set touched = evalmart.touched_spans() %}
+{% set events = evalmart.events_in_batches('select batch_id from (' ~ touched ~ ') as touched') %}
 
-with touched as (
-    select * {{ touched }}
-),
+with touched as ({{ touched }}),
 
 totals as (
     select
         record_id,
         count(*) as span_count,
         count(case when is_retrieval and not is_root then 1 end) as retrieval_count,
-        count(case when is_marked_root then 1 end) > 0 as has_marked_root,
         count(case when is_marked_root or parent_span_id is null then 1 end) > 0 as has_root,
         count(case when is_error then 1 end) > 0 as has_error,
         min(error) as any_error,
@@ -40,36 +32,46 @@ spans as (
         touched.record_id,
         touched.event_id,
         touched.batch_id,
+        touched.span_id,
+        touched.parent_span_id,
         touched.started_at,
         touched.ended_at,
         touched.is_root,
+        touched.is_marked_root,
+        touched.is_plain,
+        touched.is_plain and touched.is_marked_root as is_plain_root,
         touched.is_retrieval and not touched.is_root as is_retrieval,
-        totals.retrieval_count,
-        totals.has_marked_root
+        totals.retrieval_count
     from touched
     inner join totals on touched.record_id = totals.record_id
 ),
 
 outer_text as ({{ evalmart.root_texts(events, 'spans') }}),
 
-inner_text as ({{ evalmart.inner_texts(events, 'spans') }}),
+other_roots as ({{ evalmart.outlines(events, 'spans', 'is_root and not is_plain_root') }}),
+
+other_text as ({{ evalmart.read_texts(events, 'spans', 'other_roots') }}),
 
 retrieved as ({{ evalmart.retrieved_texts(events, 'spans') }})
 
 select
     root.record_id,
     root.run_id,
-    outer_text.run_name,
+    case when deleted.run_id is null then outer_text.run_name end as run_name,
     root.app_name,
     outer_text.app_version,
     outer_text.collection,
-    coalesce(outer_text.input_id, md5(coalesce(outer_text.input, inner_text.input))) as input_id,
-    coalesce(outer_text.input, inner_text.input) as input,
-    coalesce(outer_text.output, case when not root.is_error then inner_text.output end) as output,
+    coalesce(outer_text.input_id, md5(coalesce(outer_text.input, other_text.read_input))) as input_id,
+    coalesce(outer_text.input, other_text.read_input) as input,
+    coalesce(outer_text.output, other_text.read_output) as output,
     outer_text.ground_truth_output,
-    coalesce(outer_text.query_text, retrieved.query_text) as query_text,
-    coalesce(outer_text.retrieved_contexts, retrieved.retrieved_contexts) as retrieved_contexts,
-    outer_text.arguments,
+    coalesce(outer_text.query_text, other_text.read_query_text, retrieved.query_text) as query_text,
+    coalesce(
+        outer_text.retrieved_contexts,
+        {{ evalmart.text_list('other_text.read_retrieved_contexts') }},
+        retrieved.retrieved_contexts
+    ) as retrieved_contexts,
+    coalesce(outer_text.arguments, other_text.read_arguments) as arguments,
     outer_text.dataset_row,
     case when totals.has_root then root.is_error else totals.has_error end as is_error,
     case
@@ -92,12 +94,15 @@ select
     outer_text.host_name,
     -- Spans are only ever added, so their number tells one state of a record from another.
     cast(totals.span_count as varchar) as revision,
-    root.load_id
+    root.load_id,
+    other_text.read_unread_reason as unread_reason,
+    root.reading_version
 from touched as root
 inner join totals on root.record_id = totals.record_id
 inner join outer_text on root.record_id = outer_text.record_id
-left join inner_text on root.record_id = inner_text.record_id
+left join other_text on root.record_id = other_text.record_id
 left join retrieved on root.record_id = retrieved.record_id
+left join ({{ evalmart.deleted_runs() }}) as deleted on root.run_id = deleted.run_id
 -- A run's call that was killed half way is no record: starting the run again repeats it.
 where root.is_root and (totals.has_root or root.run_id is null)
 

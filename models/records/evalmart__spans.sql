@@ -1,4 +1,6 @@
-{{ config(materialized='incremental', incremental_strategy='delete+insert', unique_key='record_id') }}
+{{ config(materialized=evalmart.when_tracing('incremental'), incremental_strategy='delete+insert', unique_key='record_id') }}
+-- A misspelt monitor must stop the build before any public table changes.
+-- depends_on: {{ ref('int_evalmart__monitors') }}
 
 -- A late span can change which span is the root and whose tokens count, so records are rebuilt whole.
 with recursive spans as (
@@ -6,12 +8,14 @@ with recursive spans as (
         *,
         max(load_id) over (partition by record_id) as record_load_id
     from {{ ref('stg_evalmart__spans') }}
-    {% if is_incremental() %}
-        where record_id in (
-            select loaded.record_id from {{ ref('stg_evalmart__spans') }} as loaded
-            where loaded.load_id > {{ evalmart.last_load() }}
-        )
-    {% endif %}
+    where
+        reading_version = {{ evalmart.reading_version() }}
+        {% if is_incremental() %}
+            and record_id in (
+                select loaded.record_id from {{ ref('stg_evalmart__spans') }} as loaded
+                where loaded.load_id > {{ evalmart.last_read_load() }}
+            )
+        {% endif %}
     qualify row_number() over (partition by record_id, event_id order by batch_id) = 1
 ),
 
@@ -67,7 +71,9 @@ counted as (
         {{ evalmart.price('usd_per_credit') }} as usd_per_credit,
         coalesce(
             spans.reported_cost_usd,
-            {{ evalmart.priced('spans.prompt_tokens', 'spans.cached_tokens', 'spans.completion_tokens') }}
+            {{ evalmart.priced(
+                'spans.prompt_tokens', 'spans.cached_tokens', 'spans.completion_tokens', 'spans.cache_write_tokens'
+            ) }}
         ) as own_cost_usd
     from spans
     left join repeats on spans.record_id = repeats.record_id and spans.span_id = repeats.span_id
@@ -102,5 +108,8 @@ select
     case when is_counted then own_cost_usd / nullif(usd_per_credit, 0) end as cost_credits,
     event_id,
     batch_id,
-    record_load_id as load_id
+    record_load_id as load_id,
+    case when is_counted then cache_write_tokens end as cache_write_tokens,
+    is_plain,
+    reading_version
 from counted

@@ -61,6 +61,12 @@ models:
         description: '{{ doc("evalmart_batch_id") }}'
       - name: load_id
         description: '{{ doc("evalmart_load_id") }}'
+      - name: cache_write_tokens
+        description: The part of `prompt_tokens` that was written to the provider's cache.
+      - name: is_plain
+        description: Whether it holds only evalmart's or TruLens' keys and plain text, which SQL reads with no UDF.
+      - name: reading_version
+        description: The version of the reader that made the row. A build after an upgrade reads older rows again.
 
   - name: evalmart__records
     description: >
@@ -90,7 +96,9 @@ models:
       - name: query_text
         description: The dataset's query, else that of the first retrieval.
       - name: retrieved_contexts
-        description: The texts of all its retrievals, in order. Empty if nothing was found, and NULL if nothing was looked for.
+        description: >
+          The texts of all its retrievals, in order. Empty if nothing was found, and NULL if nothing
+          was looked for or the documents have no text.
       - name: arguments
         description: The traced function's arguments by name, as JSON text.
       - name: dataset_row
@@ -125,6 +133,10 @@ models:
         description: Changes whenever the record does, so that a stale score is never shown.
       - name: load_id
         description: '{{ doc("evalmart_load_id") }}'
+      - name: unread_reason
+        description: Why `input` or `output` is NULL though a value was stored, such as a framework's state with no text.
+      - name: reading_version
+        description: The version of the reader that made the row. A build after an upgrade reads older rows again.
 
   - name: int_evalmart__runs
     description: >

@@ -34,9 +34,9 @@ print(snowflake.FUNCTIONS["render_prompt"](metric, '{{"output": "Nine."}}'))
 
 
 def test_a_handler_takes_numbered_columns_with_missing_values():
-    frame = pd.DataFrame({0: pd.array(['{"q": "é"}', None, "plain"], "string")})
-    assert list(snowflake.handler("sole_value")(frame)) == ["é", None, "plain"]
-    assert list(snowflake.handler("sole_value")(frame[:0])) == []
+    frame = pd.DataFrame({0: pd.array(['["é"]', None, "plain"], "string")})
+    assert list(snowflake.handler("text_list")(frame)) == ['["é"]', None, '["plain"]']
+    assert list(snowflake.handler("text_list")(frame[:0])) == []
 
 
 @pytest.mark.parametrize(
@@ -80,13 +80,7 @@ TEXTS = [
     "[]",
     "{}",
     ' ["é", 2, null, {"a": [1, true]}]',
-    '{"only": "one"}',
-    '{"only": {"deep": 1.5}}',
-    '{"only": null}',
     '{"a": 1, "b": 2}',
-    '[{"role": "user", "content": "first"}, {"role": "assistant", "content": "no"}]',
-    '[{"role": "user", "content": [{"text": "part"}]}, 3]',
-    '[{"role": "user", "content": "a"}, {"role": "user", "parts": [{"content": "b"}]}]',
 ]
 ATTRIBUTES = ["{}", '{"d.10.t": "k", "d.2.t": {"x": 1}, "d.0.id": "no", "e.1.t": null}']
 
@@ -95,10 +89,7 @@ ATTRIBUTES = ["{}", '{"d.10.t": "k", "d.2.t": {"x": 1}, "d.0.id": "no", "e.1.t":
     ("name", "texts", "arguments"),
     [
         ("text_list", TEXTS, ()),
-        ("sole_value", TEXTS, ()),
-        ("last_user_text", TEXTS, ()),
         ("attributes_under", ATTRIBUTES, ("d.",)),
-        ("indexed_texts", ATTRIBUTES, ("d.", ".t")),
     ],
 )
 def test_a_shape_function_gives_what_duckdbs_expression_does(name, texts, arguments):

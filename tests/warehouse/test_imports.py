@@ -1,19 +1,20 @@
 """Other tracers' spans, and code written for them, give the same tables."""
 
 import json
-import re
+from itertools import product
 
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from evalmart import App, settings
+from evalmart import App
 from evalmart.attributes import ScoreAttributes
 from evalmart.cli.main import app as command_line
 from evalmart.compat import promptflow
 from evalmart.compat.trulens import RunConfig, SpanAttributes, TruApp, instrument
 from evalmart.importers import import_file
 from tests.judge_server import JudgeServer
+from tests.reading_cases import KEYS
 from tests.traces import CONVENTIONS, TRULENS, fixture_text, otlp_file
 from tests.workspace import build, enter, rows, workspace
 
@@ -77,14 +78,14 @@ def trulens_run():
 
 def odd_spans():
     """Every key that the models read, with each kind of value that it should not have."""
-    macro = (settings.bundled_project_dir() / "macros/records/attribute_map.sql").read_text()
-    keys = re.findall(r"'([\w.]+)'", macro.replace("ai ~ '", "'ai.observability."))
+    keys = [*KEYS, "ai.observability.input_id", "evalmart.dataset_row", "evalmart.is_logged"]
     keys += [value for name, value in vars(ScoreAttributes).items() if name.isupper()]
     row = json.loads(fixture_text(TRULENS).splitlines()[0])
     kinds = ["record_root", "retrieval", "eval_root"]
     odd_values = ["text", "{", "\0", -1, 2**63 - 1, 1e308, True, [1, None, {}], {"a": [1]}]
-    for number, odd in enumerate(odd_values, 1):
-        attributes = dict.fromkeys(keys, odd) | {SpanAttributes.RUN_NAME: "odd"}
+    own_keys = [key for key in keys if key.startswith(("ai.observability.", "evalmart."))]
+    for number, (odd, chosen) in enumerate(product(odd_values, (keys, own_keys)), 1):
+        attributes = dict.fromkeys(chosen, odd) | {SpanAttributes.RUN_NAME: "odd"}
         for span_id, kind in enumerate(kinds, 1):
             yield row | {
                 "trace": {"trace_id": number, "span_id": span_id},
@@ -165,7 +166,7 @@ def test_trulens_gives_its_leaderboard_and_minus_one_is_no_score(run_name):
 
 
 def test_odd_values_in_a_span_do_not_stop_the_build():
-    assert rows("select count(*) from evalmart__records where app_name = 'odd'") == [(9,)]
+    assert rows("select count(*) from evalmart__records where app_name = 'odd'") == [(18,)]
 
 
 def test_a_judges_tokens_are_not_the_apps():

@@ -131,7 +131,7 @@ def test_each_call_is_counted_once(record, record_id, tokens):
     [
         ("cached", 0.00038),
         ("dated", 0.15),
-        ("cortex", 0.72),
+        ("cortex", 0.864),
         ("half priced", None),
         ("odd numbers", None),
         ("plain", None),
@@ -143,7 +143,7 @@ def test_cost_is_known_or_null(record, record_id, cost):
 
 def test_cortex_is_also_priced_in_credits(record):
     credits = rows("select cost_credits from evalmart__spans where cost_credits is not null")
-    assert credits == [(pytest.approx(0.36),)]
+    assert credits == [(pytest.approx(0.432),)]
 
 
 def test_only_the_root_fails_a_record(record):

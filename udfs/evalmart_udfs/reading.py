@@ -7,45 +7,51 @@ from typing import Any
 from evalmart_udfs.conventions import records
 from evalmart_udfs.conventions.documents import contexts_in, written_list
 from evalmart_udfs.conventions.exchange import Found, found_in, text_of
-from evalmart_udfs.conventions.fields import Fields, fields_of, parsed
+from evalmart_udfs.conventions.fields import Fields, fields_of
 from evalmart_udfs.conventions.messages import ASSISTANT, USER
-from evalmart_udfs.conventions.spans import is_retrieval, span_content, span_facts
+from evalmart_udfs.conventions.spans import has_documents, span_facts
+from evalmart_udfs.conventions.spans.content import decoded
 from evalmart_udfs.jsontext import to_json
 
 
 def read_span(attributes_json: str) -> str:
-    """A span's type, model, error, tokens and cost, and whether it is a retrieval."""
+    """A span's type, model, error, tokens and cost, and whether it has documents."""
     attributes = _object(attributes_json)
     facts = span_facts(attributes)
-    # Reading the messages would take far longer than all the rest.
-    documents = {key: value for key, value in attributes.items() if "retriev" in key}
-    retrieves = is_retrieval(facts, span_content(documents)) if documents else False
-    return to_json({**facts._asdict(), **facts.usage._asdict(), "has_contexts": retrieves})
+    found = {**facts._asdict(), **facts.usage._asdict()}
+    return to_json({**found, "has_contexts": has_documents(attributes)})
+
+
+def read_retrieval(attributes_json: str, record_json: str) -> str:
+    """The query and the contexts of one span."""
+    outline = records.outline_of(_object(attributes_json), _object(record_json), is_root=False)
+    return to_json({"query_text": outline.query_text, "contexts": outline.contexts})
 
 
 def outline_span(attributes_json: str, record_json: str, is_root: str) -> str:
-    """What a span can give to its record, for `read_record`."""
+    """What a span can give to `read_record`. `is_whole` says that it needs no other span."""
     outline = records.outline_of(_object(attributes_json), _object(record_json), is_root == "true")
-    return to_json(outline)
+    if is_root != "true":
+        # They are most of a record's text, and SQL joins them itself.
+        outline = outline._replace(query_text=None, contexts=None)
+    is_whole = None not in (text_of(outline.question), text_of(outline.answer))
+    return to_json({"is_whole": is_whole, "fields": outline})
 
 
 def read_record(spans_json: str) -> str:
     """A record's texts, from an array of its spans' places and outlines."""
     spans, outlines = [], {}
-    for entry in json.loads(spans_json):
-        spans.append(records.Span(*(entry[name] for name in records.Span._fields[:6])))
-        outline = records.Outline(*json.loads(entry["outline"]))
+    for entry in sorted(json.loads(spans_json), key=lambda entry: not entry["is_root"]):
+        spans.append(records.Span(**{k: entry[k] for k in records.Span._fields if k in entry}))
+        outline = records.Outline(*json.loads(entry["outline"])["fields"])
         outlines[entry["event_id"]] = outline._replace(
-            question=outline.question and Found(*outline.question),
-            answer=outline.answer and Found(*outline.answer),
+            question=_found(outline.question), answer=_found(outline.answer)
         )
-        if entry["is_root"]:
-            root = spans[-1]
-    return to_json(records.record_texts(spans, root, outlines)._asdict())
+    return to_json(records.record_texts(spans, spans[0], outlines)._asdict())
 
 
 def read_row(row_json: str) -> str:
-    """The same for a table's row, given its input, output and the items of its contexts."""
+    """The same for a table's row, given its input, its output and the items of its contexts."""
     row = _object(row_json)
     question, answer = found_in(row.get("input"), USER), found_in(row.get("output"), ASSISTANT)
     return to_json(
@@ -64,8 +70,18 @@ def _cell(items: list[str | None] | None) -> Any:
     return items if listed is None else listed
 
 
+def _found(stored: Any) -> Found | None:
+    return Found(*stored) if stored else None
+
+
 def _object(text: str) -> Fields:
-    return fields_of(parsed(text))
+    return fields_of(decoded(text))
 
 
-READING_FUNCTIONS: tuple[Callable[..., str], ...] = (read_span, outline_span, read_record, read_row)
+READING_FUNCTIONS: tuple[Callable[..., str], ...] = (
+    read_span,
+    read_retrieval,
+    outline_span,
+    read_record,
+    read_row,
+)

@@ -4,7 +4,6 @@ FLATTEN in a correlated subquery is not supported there, and ARRAY_DISTINCT keep
 """
 
 import json
-import re
 from typing import Any
 
 
@@ -13,34 +12,6 @@ def attributes_under(attributes: str, prefix: str) -> str | None:
     entries = _object(attributes).items()
     found = {key.removeprefix(prefix): value for key, value in entries if key.startswith(prefix)}
     return _json(found) if found else None
-
-
-def indexed_texts(attributes: str, prefix: str, suffix: str) -> str | None:
-    """The attributes `<prefix>0<suffix>`, `<prefix>1<suffix>` and so on, as an array."""
-    pattern = re.compile(rf"{re.escape(prefix)}(\d{{1,9}}){re.escape(suffix)}")
-    matches = ((pattern.fullmatch(key), value) for key, value in _object(attributes).items())
-    found = {int(match[1]): _text(value) for match, value in matches if match}
-    return _json([found[index] for index in sorted(found)]) if found else None
-
-
-def last_user_text(messages: str) -> str | None:
-    """The last user message in an array of OpenAI or gen_ai messages."""
-    parsed = _parsed(messages)
-    for message in reversed(parsed if isinstance(parsed, list) else []):
-        if isinstance(message, dict) and message.get("role") == "user":
-            choices = (
-                _in_first(message.get("parts"), "content"),
-                _in_first(message.get("content"), "text"),
-                message.get("content"),
-            )
-            return next((_text(choice) for choice in choices if choice is not None), None)
-    return None
-
-
-def sole_value(text: str) -> str | None:
-    """The value of an object's only key. Any other text stays as it is."""
-    values = list(_object(text).values()) if text.startswith("{") else []
-    return _text(values[0]) if len(values) == 1 else text
 
 
 def text_list(text: str) -> str:
@@ -66,11 +37,6 @@ def _parsed(text: str) -> Any:
 def _object(text: str) -> dict[str, Any]:
     parsed = _parsed(text)
     return parsed if isinstance(parsed, dict) else {}
-
-
-def _in_first(parts: Any, key: str) -> Any:
-    is_there = isinstance(parts, list) and parts and isinstance(parts[0], dict)
-    return parts[0].get(key) if is_there else None
 
 
 def _text(value: Any) -> str | None:

@@ -43,9 +43,6 @@ FUNCTIONS: dict[str, Callable[..., str | None]] = {
         cortex.read_cortex_reply,
         *reading.READING_FUNCTIONS,
         shapes.attributes_under,
-        shapes.indexed_texts,
-        shapes.last_user_text,
-        shapes.sole_value,
         shapes.text_list,
         shapes.without_repeats,
     )

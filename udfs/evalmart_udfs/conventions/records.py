@@ -11,7 +11,7 @@ from evalmart_udfs.conventions.documents import contexts_in
 from evalmart_udfs.conventions.exchange import Found, answer_of, question_of, text_of
 from evalmart_udfs.conventions.fields import Fields, word
 from evalmart_udfs.conventions.providers import PLAIN, RECOGNISED, WRAPPER
-from evalmart_udfs.conventions.spans import is_retrieval, span_content, span_facts, trulens
+from evalmart_udfs.conventions.spans import span_content, span_facts, trulens
 from evalmart_udfs.conventions.spans.content import EMBEDDING, GENERATION, RETRIEVAL, TOOL, Content
 from evalmart_udfs.conventions.stored_text import stored_text
 
@@ -74,7 +74,7 @@ def outline_of(attributes: Fields, record: Fields, is_root: bool) -> Outline:
         question, answer = question_of(said, is_framework), answer_of(said, is_framework)
     except RecursionError:
         question = answer = Found(WRAPPER)
-    retrieves = is_retrieval(facts, content)
+    retrieves = facts.span_type == RETRIEVAL or content.documents is not None
     query = None if content.query is None else stored_text(content.query)
     if query is None and retrieves and question and not is_own:
         query = question.text

@@ -19,7 +19,7 @@ from evalmart_udfs.conventions.spans import (
     trulens,
     vercel,
 )
-from evalmart_udfs.conventions.spans.content import GENERATION, RETRIEVAL, UNKNOWN, Content, Facts
+from evalmart_udfs.conventions.spans.content import GENERATION, UNKNOWN, Content, Facts
 from evalmart_udfs.conventions.stored_text import stored_text
 from evalmart_udfs.conventions.usage import Usage, usage_from_counts, usage_in
 
@@ -83,8 +83,10 @@ def with_messages(content: Content) -> Content:
     )
 
 
-def is_retrieval(facts: SpanFacts, content: Content) -> bool:
-    return facts.span_type == RETRIEVAL or content.documents is not None
+def has_documents(attributes: Fields) -> bool:
+    # Reading the messages too would take far longer than all of the facts.
+    retrieval = {key: value for key, value in attributes.items() if "retrieval." in key}
+    return bool(retrieval) and span_content(retrieval).documents is not None
 
 
 def _conventions(attributes: Fields) -> Sequence[Any]:

@@ -66,6 +66,7 @@ def facts(attributes: Fields) -> Facts:
 
 
 def content(attributes: Fields, events: Events) -> Content:
+    is_in_events = "gen_ai.output.messages" not in attributes
     attributes = {**gen_ai_events.lifted_attributes(events), **attributes}
     logged_asked, logged_answered = gen_ai_events.messages(events)
     asked = _messages(attributes, "gen_ai.input.messages", "gen_ai.prompt", USER) or logged_asked
@@ -73,14 +74,18 @@ def content(attributes: Fields, events: Events) -> Content:
         attributes, "gen_ai.output.messages", "gen_ai.completion", ASSISTANT
     )
     # An agent's messages are its steps, and a model's are its choices.
-    if facts(attributes).span_type in (GENERATION, None):
-        answered = first_choice(answered)
+    span_type = facts(attributes).span_type
+    answered = (
+        first_choice(answered) if span_type in (GENERATION, None) else answered
+    ) or logged_answered
+    if span_type == AGENT and is_in_events:
+        answered = list(map(_unprinted, answered))
     instructions = parts_in(attributes.get("gen_ai.system_instructions"))
     if asked and instructions and asked[0].role != SYSTEM:
         asked = [Message(SYSTEM, instructions), *asked]
     return Content(
         asked=asked,
-        answered=answered or logged_answered,
+        answered=answered,
         # LangSmith writes any step's arguments and result under the last two keys.
         given=first(attributes, "gen_ai.tool.call.arguments", "gen_ai.prompt"),
         returned=first(attributes, "gen_ai.tool.call.result", "gen_ai.completion"),
@@ -94,6 +99,12 @@ def content(attributes: Fields, events: Events) -> Content:
 def _messages(attributes: Fields, key: str, older_key: str, role: str) -> list[Message]:
     entries = attributes.get(key) or list(map(_numbered_message, numbered(attributes, older_key)))
     return messages_in(entries, role)
+
+
+def _unprinted(message: Message) -> Message:
+    """Strands prints an agent's result, which ends it with a line break."""
+    parts = (part._replace(text=part.text.removesuffix("\n")) for part in message.parts[-1:])
+    return message._replace(parts=(*message.parts[:-1], *parts))
 
 
 def _numbered_message(entry: Any) -> dict[str, Any]:

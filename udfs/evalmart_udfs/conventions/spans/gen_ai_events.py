@@ -18,7 +18,16 @@ _WHOLE = (
 
 def lifted_attributes(events: Events) -> dict[str, Any]:
     """What events hold under the same keys as a span may."""
-    return {k: v for name, fields in events if name in _WHOLE for k, v in fields.items()}
+    lifted: dict[str, Any] = {}
+    for key, value in (
+        item for name, fields in events if name in _WHOLE for item in fields.items()
+    ):
+        # Messages may be spread over several events.
+        is_more = key in lifted and key.endswith(".messages")
+        lifted[key] = (
+            [*items_of(parsed(lifted[key])), *items_of(parsed(value))] if is_more else value
+        )
+    return lifted
 
 
 def messages(events: Events) -> tuple[list[Message], list[Message]]:
@@ -44,8 +53,7 @@ def _chosen(body: Fields) -> Fields:
         return {"tool_calls": body.get("tool_calls"), **fields}
     if message is None:
         return nested(body, "message") or body
-    # Strands prints an agent's result, which ends it with a line break.
-    return {"content": message.removesuffix("\n") if isinstance(message, str) else message}
+    return {"content": message}
 
 
 def _message(body: Fields, role: str) -> dict[str, Any]:

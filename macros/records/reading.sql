@@ -1,0 +1,51 @@
+{# Calling the reader, evalmart_udfs/reading.py. #}
+
+{# A query for `keep` and for the named fields of what a function returns, each as `read_<name>`. #}
+{% macro read_with(function, arguments, relation, keep, names) %}
+    {% set fields = {} %}
+    {% for name in names %}{% do fields.update({'read_' ~ name: [name]}) %}{% endfor %}
+    {% set reading = evalmart.parse_json(evalmart.udf(function) ~ '(' ~ arguments | join(', ') ~ ')') %}
+    {{ evalmart.flatten(
+        '(select *, ' ~ reading ~ ' as reading from ' ~ relation ~ ' as unread)', keep, {'reading': fields}
+    ) }}
+{% endmacro %}
+
+
+{# A query for `keep` and `names`: as `relation` has them where it `is_plain`, and else as a function reads the span. #}
+{% macro plain_or_read(function, relation, keep, names, more_arguments=[]) %}
+    {% set attributes = 'case when not is_plain then ' ~ evalmart.json_as_text('record_attributes') ~ ' end' %}
+    select
+        {{ keep | join(', ') }}, is_plain
+        {%- for name in names %},
+        case when is_plain then {{ name }} else read_{{ name }} end as {{ name }}
+        {%- endfor %}
+    from ({{ evalmart.read_with(
+        function, [attributes] + more_arguments, relation, keep + ['is_plain'] + names, names
+    ) }}) as each_way
+{% endmacro %}
+
+
+{# A query for `keep`, the fields of `record`, and each span's type, model, error, tokens and cost, all as text. #}
+{% macro span_facts(events, keep) %}
+    {% set of_record = ['name', 'status', 'status_message', 'scope'] %}
+    {% set own %}
+        (
+            select
+                *,
+                cast(contexts is not null as varchar) as has_contexts,
+                {{ evalmart.is_plain_span() }} as is_plain
+            from ({{ evalmart.flatten(events, keep + ['record_attributes'], {
+                'record': evalmart.own_keys(of_record), 'record_attributes': evalmart.attribute_map(),
+            }) }}) as flat
+        )
+    {% endset %}
+    {{ evalmart.plain_or_read('read_span', own, keep + of_record, [
+        'span_type', 'error', 'model', 'prompt_tokens', 'cached_tokens', 'cache_write_tokens',
+        'completion_tokens', 'total_tokens', 'cost', 'currency', 'has_contexts',
+    ]) }}
+{% endmacro %}
+
+
+{% macro record_as_text() -%}
+    coalesce({{ evalmart.json_as_text('record') }}, '{}')
+{%- endmacro %}

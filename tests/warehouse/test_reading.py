@@ -1,0 +1,166 @@
+"""Every tracer's spans give the right text and tokens, and the same in SQL as in Python."""
+
+import json
+from collections import defaultdict
+
+import duckdb
+import pytest
+
+from evalmart.importers import import_file
+from evalmart.landing.batches import write_batch
+from evalmart.records import event_queries
+from evalmart.records.fields import record_fields
+from evalmart_udfs.conventions.spans import span_facts
+from evalmart_udfs.conventions.stored_text import stored_text
+from tests.reading_cases import CASES, STATE, A, Q
+from tests.traces import CONVENTIONS, FRAMEWORKS, TRULENS, otlp_file
+from tests.workspace import build, enter, rows, workspace
+
+TURNS = [
+    ("Please refund order A1", "I refunded order A1.", 330),
+    ("When will the money arrive?", "In two days.", 110),
+]
+# What these recordings lack.
+WITHOUT_TEXT = {
+    "google-adk-default": [(None, None, 330), (None, None, 110)],
+    "haystack": [(None, None, None)] * 2,
+}
+CELLS = {
+    "json": (A, '["a", "b"]'),
+    "python": (A, "['a', 'b']"),
+    "numpy": (A, "['a'\n 'b']"),
+    "objects": (json.dumps(STATE), '[{"text": "a", "score": 1}, {"page_content": "b"}]'),
+}
+TABLES = ["stg_evalmart__spans", "evalmart__spans", "evalmart__records"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    # The seed of prices stands for a user's table, since this project has no other.
+    columns = dict.fromkeys(("input", "output", "retrieved_contexts"), "model")
+    table = {"model": "evalmart_model_prices", "app_name": "table", "run_name": "r"}
+    with workspace(
+        tmp_path_factory.mktemp("reading"), tables=[table | {"columns": columns}]
+    ) as folder:
+        for name, path in FRAMEWORKS.items():
+            import_file(path, app_name=name)
+        for convention in CONVENTIONS:
+            import_file(otlp_file(convention), app_name=convention)
+        import_file(TRULENS)
+        write_batch([event for events, _ in CASES.values() for event in events])
+        build("--select", "+evalmart__records", "evalmart__events")
+        yield folder
+
+
+@pytest.fixture(autouse=True)
+def in_folder(home, folder, monkeypatch):
+    enter(monkeypatch, folder)
+
+
+def stored_spans():
+    return event_queries.select("select * from evalmart__events where event_type = 'span'")
+
+
+@pytest.mark.parametrize("name", FRAMEWORKS)
+def test_each_framework_gives_the_question_the_answer_and_the_tokens(name):
+    of_app = "from evalmart__records where app_name = ? order by started_at"
+
+    assert rows(f"select input, output, total_tokens {of_app}", name) == WITHOUT_TEXT.get(
+        name, TURNS
+    )
+    assert rows(f"select unread_reason is not null {of_app}", name) == [(name == "haystack",)] * 2
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_record_is_read_by_role_and_type(name):
+    expected = CASES[name][1]
+    columns = ", ".join(expected).replace("unread_reason", "split_part(unread_reason, '.', 1)")
+
+    assert rows(f"select {columns} from evalmart__records where record_id = ?", name) == [
+        tuple(expected.values())
+    ]
+
+
+def test_cache_writes_are_kept_and_cost_more_than_plain_input():
+    ((written, cost),) = rows(
+        "select cache_write_tokens, cost_usd from evalmart__spans "
+        "where record_id = 'our cache writes'"
+    )
+
+    assert (written, cost) == (900, pytest.approx((100 * 3 + 900 * 3.75 + 10 * 15) / 1e6))
+
+
+def test_a_scorer_gets_the_fields_that_the_table_has():
+    by_record = defaultdict(list)
+    for event in stored_spans():
+        by_record[event["record_id"]].append(event)
+    in_table = rows(
+        "select record_id, input, output, coalesce(query_text, input), retrieved_contexts, "
+        "ground_truth_output, arguments from evalmart__records where span_count > 0"
+    )
+
+    assert len(in_table) == len(by_record) > 90
+    for record_id, *texts, contexts, truth, arguments in in_table:
+        fields = record_fields(by_record[record_id])
+        given = [fields.get(name) for name in ("input", "output", "query_text")]
+        assert [None if v is None else stored_text(v) for v in given] == texts, record_id
+        assert fields.get("retrieved_contexts") == contexts, record_id
+        assert fields.get("ground_truth_output") == truth, record_id
+        assert fields["inputs"] == json.loads(arguments or "{}"), record_id
+
+
+def test_sql_reads_a_plain_span_as_the_reader_would():
+    attributes = {event["event_id"]: event["record_attributes"] for event in stored_spans()}
+    plain = rows(
+        "select event_id, span_type, model, prompt_tokens, cache_write_tokens, completion_tokens "
+        "from evalmart__spans where is_plain"
+    )
+
+    assert len(plain) > 50
+    for event_id, *in_table in plain:
+        facts = span_facts(attributes[event_id])
+        counts = (facts.usage[0], facts.usage.cache_write_tokens, facts.usage.completion_tokens)
+        assert [facts.span_type, facts.model, *counts] == in_table
+
+
+def contents(database):
+    with duckdb.connect(database) as connection:
+        return [connection.sql(f"from {table} order by all").fetchall() for table in TABLES]
+
+
+def test_an_upgrade_reads_everything_again_even_if_its_first_build_is_killed(folder):
+    database = folder / ".evalmart" / "work.duckdb"
+    with duckdb.connect(database) as connection:
+        # More rows of a run whose table is gone, as the first release stored them.
+        for name, (output, cell) in CELLS.items():
+            items = json.loads(cell) if cell.startswith(('["', "[{")) else [cell]
+            connection.execute(
+                "insert into int_evalmart__table_records by name select ? as record_id, ? as input,"
+                "? as output, ? as retrieved_contexts, 'gone' as run_id, 'same' as revision",
+                [name, Q, output, list(map(stored_text, items))],
+            )
+    before = contents(database)
+    with duckdb.connect(database) as connection:
+        for table in TABLES:
+            new = {"reading_version", "unread_reason", "is_plain", "cache_write_tokens"}
+            for column in new & set(connection.table(table).columns):
+                connection.execute(f"alter table {table} drop column {column}")
+            connection.execute(f"update {table} set prompt_tokens = 1")
+        connection.execute("update evalmart__records set output = 'the whole thread'")
+        connection.execute(
+            "insert into evalmart__records by name "
+            "select * from int_evalmart__table_records where run_id = 'gone'"
+        )
+
+    build("--select", "+evalmart__spans")
+    build("--select", "+evalmart__records", "evalmart__events")
+
+    _, spans, records = contents(database)
+    assert spans == before[1]
+    assert [record for record in records if record[0] not in CELLS] == before[2]
+    with duckdb.connect(database) as connection:
+        assert connection.table(TABLES[0]).shape[0] == len(before[0])
+    assert rows(
+        "select distinct input, output, retrieved_contexts, revision from evalmart__records "
+        "where run_id = 'gone'"
+    ) == [(Q, A, ["a", "b"], "same")]
