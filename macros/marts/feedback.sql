@@ -71,9 +71,20 @@
         where {{ text.score }} is not null
     {% endset %}
     {% set is_placed = 'records.record_id is not null and ' ~ text.metric_name ~ ' is not null' %}
+    {% set unit_score %}
+        case {{ evalmart.spelling(text.score) }}
+            {%- for word, is_good in evalmart.rating_words().items() %}
+            when {{ evalmart.literal(word) }} then {{ is_good | int }}
+            {%- endfor %}
+            else ({{ evalmart.column_number(found.score) }} - {{ evalmart.number(scale[0]) }})
+                / {{ evalmart.number(scale[1] | float - scale[0] | float) }}
+        end
+    {% endset %}
     {% if flags.WHICH in ('build', 'run') and not flags.EMPTY and not relation.is_cte %}
-        {% set lost = run_query('select count(*) ' ~ joined ~ ' and not (' ~ is_placed ~ ')')[0][0] %}
-        {% do log('evalmart: ratings in ' ~ relation.identifier ~ ' that match no record or name no metric: ' ~ lost ~ '.', info=true) if lost %}
+        {% do evalmart.report_unused_ratings(
+            'select ' ~ is_placed ~ ' as is_placed, ' ~ unit_score ~ ' as unit_score, ' ~ text.score ~ ' as rating ' ~ joined,
+            relation.identifier, scale,
+        ) %}
     {% endif %}
     select
         records.record_id,
@@ -83,12 +94,7 @@
         {{ text.rater }} as rater,
         {{ text.score }} as rating,
         {{ evalmart.literal(scale | join(' to ')) }} as scale,
-        case
-            when lower({{ text.score }}) in ('true', 'yes') then 1
-            when lower({{ text.score }}) in ('false', 'no') then 0
-            else ({{ evalmart.column_number(found.score) }} - {{ evalmart.number(scale[0]) }})
-                / {{ evalmart.number(scale[1] | float - scale[0] | float) }}
-        end as unit_score,
+        {{ unit_score }} as unit_score,
         {{ text.comment }} as remark,
         {{ evalmart.column_time(found.get('rated_at')) }} as rated_at
     {{ joined }} and {{ is_placed }}

@@ -63,7 +63,8 @@
         {{ evalmart.literal(name) }} as check_name,
         {{ evalmart.literal(check.words) }} as words,
         {{ evalmart.number(gate.get(name)) }} as limit_value,
-        {{ evalmart.number(gate.get('threshold')) }} as threshold
+        {{ evalmart.number(gate.get('threshold')) }} as threshold,
+        {{ ('min_coverage' in gate) | lower }} as accepts_missing
 {% endmacro %}
 
 

@@ -24,3 +24,32 @@
 {% macro within_scale(value) -%}
     case when {{ value }} < 0 then 0 when {{ value }} > 1 then 1 else {{ value }} end
 {%- endmacro %}
+
+
+{# The words that stand for the ends of any scale, in lower case and with `_` for a space or a hyphen. #}
+{% macro rating_words() %}
+    {% set words = {} %}
+    {% for good, bad in [
+        ('true', 'false'), ('yes', 'no'), ('up', 'down'), ('thumbs_up', 'thumbs_down'), ('thumb_up', 'thumb_down'),
+        ('thumbsup', 'thumbsdown'), ('👍', '👎'), ('like', 'dislike'), ('positive', 'negative'), ('pass', 'fail'),
+    ] %}
+        {% do words.update({good: true, bad: false}) %}
+    {% endfor %}
+    {{ return(words) }}
+{% endmacro %}
+
+
+{# `ratings` is a query for is_placed, unit_score and rating. #}
+{% macro report_unused_ratings(ratings, table_name, scale) %}
+    {% set is_unread = 'is_placed and not coalesce(unit_score between 0 and 1, false)' %}
+    {% set lost, unread, example = run_query(
+        'select count(case when not is_placed then 1 end), count(case when ' ~ is_unread ~ ' then 1 end), '
+        ~ "min(case when " ~ is_unread ~ " then ':' || left(rating, 40) end) from (" ~ ratings ~ ') as ratings'
+    )[0] %}
+    {% set start = 'evalmart: ratings in ' ~ table_name ~ ' that ' %}
+    {% do log(start ~ 'match no record or name no metric: ' ~ lost ~ '.', info=true) if lost %}
+    {% do log(
+        start ~ 'could not be read: ' ~ unread ~ ', such as ' ~ tojson(example[1:]) ~ '. A rating is a number from '
+        ~ scale | join(' to ') ~ ', up or down, yes or no, or true or false.', info=true,
+    ) if unread %}
+{% endmacro %}

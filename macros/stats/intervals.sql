@@ -1,5 +1,3 @@
-{# runs/comparison.py renders this folder without dbt, so it keeps to plain Jinja, `ref` and public tables. #}
-
 {# Student's t at 97.5%; NULL below one degree of freedom. Past the table, the Cornish-Fisher
    series in 1 / degrees is right to seven decimals. #}
 {% macro t_quantile(degrees) -%}
@@ -20,14 +18,57 @@
 {%- endmacro %}
 
 
-{# Aggregate: the standard error of the mean; NULL for fewer than two values. #}
-{% macro standard_error(value) -%}
-    stddev_samp({{ value }}) / sqrt(nullif(count({{ value }}), 0))
+{# Aggregate: whether the scores lie from 0 to 1. Judges' and people's always do. A Python scorer
+   declares no scale, so its values have to tell. #}
+{% macro is_unit_scale(score) -%}
+    count(case when {{ score }} < 0 or {{ score }} > 1 then 1 end) = 0
 {%- endmacro %}
 
 
-{# Two columns: the ends of the 95% t interval. #}
-{% macro interval_columns(mean, standard_error, degrees, prefix='') -%}
-    {{ mean }} - {{ standard_error }} * {{ evalmart.t_quantile(degrees) }} as {{ prefix }}ci_low,
-    {{ mean }} + {{ standard_error }} * {{ evalmart.t_quantile(degrees) }} as {{ prefix }}ci_high
-{%- endmacro %}
+{# A query for the rows of the CTE `totals` with the 95% interval of a mean, in ci_low and ci_high.
+   `totals` has the column is_unit_scale, and may have any grain. #}
+{% macro with_mean_interval(totals, mean, variance, count) %}
+    {{ evalmart.with_interval(totals, mean, variance, count, added=[0, 1], lowest=0) }}
+{% endmacro %}
+
+
+{# The same for the mean differences of `pair_totals`. A few changes say little about how large the next
+   may be, so the whole scale is assumed. From ten on, the largest one seen is. #}
+{% macro with_difference_interval(totals) %}
+    {% set reach = 'case when improved_count + regressed_count < 10 then 1 else largest_change end' %}
+    {{ evalmart.with_interval(totals, 'mean_delta', 'delta_variance', 'pair_count', added=['0 - ' ~ reach, reach], lowest=-1) }}
+{% endmacro %}
+
+
+{# Plain t is far too narrow when nearly all values are equal, as near a pass rate of 1. On a known
+   scale the two values in `added` therefore join the sample first. Fewer than two values give NULL. #}
+{% macro with_interval(totals, mean, variance, count, added, lowest) %}
+    select
+        *,
+        case when is_unit_scale and centre - margin < {{ lowest }} then {{ lowest }} else centre - margin end as ci_low,
+        case when is_unit_scale and centre + margin > 1 then 1 else centre + margin end as ci_high
+    from (
+        select
+            *,
+            sqrt(squares / nullif(sample_size * (sample_size - 1), 0)) * {{ evalmart.t_quantile('sample_size - 1') }} as margin
+        from (
+            select
+                *,
+                case when {{ count }} > 1 then greatest({{ variance }}, 0) * ({{ count }} - 1) end + case
+                    when is_unit_scale then {{ count }} * power({{ mean }} - centre, 2)
+                        {%- for value in added %} + power(({{ value }}) - centre, 2){% endfor %}
+                    else 0
+                end as squares
+            from (
+                select
+                    *,
+                    {{ count }} + case when is_unit_scale then 2 else 0 end as sample_size,
+                    case
+                        when is_unit_scale then ({{ mean }} * {{ count }} + ({{ added | join(') + (') }})) / ({{ count }} + 2)
+                        else {{ mean }}
+                    end as centre
+                from {{ totals }}
+            ) as centred
+        ) as spread
+    ) as margined
+{% endmacro %}

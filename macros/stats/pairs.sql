@@ -1,11 +1,10 @@
-{# A query for all that is compared in the runs of the CTE `sides`: scores, and what each record measured. #}
-{% macro observations() %}
-    {% set is_compared = 'run_id in (select side_run_id from sides)' %}
+{# A query for all that is compared in the runs that `run_ids` selects: scores, and what each record measured. #}
+{% macro observations(run_ids='select side_run_id from sides') %}
+    {% set is_compared = 'run_id in (' ~ run_ids ~ ')' %}
     select
         run_id, {{ evalmart.input_key() }} as input_id, record_id, {{ evalmart.scorer_columns() }},
-        higher_is_better, score, explanation
-    from {{ ref('evalmart__scores') }}
-    where {{ is_compared }}
+        higher_is_better, score, status, explanation
+    from ({{ evalmart.single_and_pooled_scores(is_compared) }}) as scores
     {# A call that fails is often quick and cheap, which is no improvement. #}
     {% for name, value, condition in [
         ('latency_ms', 'latency_ms', 'latency_ms is not null and not is_error'),
@@ -16,7 +15,7 @@
     union all
     select
         run_id, {{ evalmart.input_key() }}, record_id, '{{ name }}', 'record', null, null,
-        false, cast({{ value }} as double), error
+        false, cast({{ value }} as double), 'scored', error
     from {{ ref('evalmart__records') }}
     where {{ is_compared }} and {{ condition }}
     {% endfor %}
@@ -39,6 +38,9 @@
         select
             sides.run_id, sides.baseline_run_id, observations.input_id, {{ evalmart.scorer_columns() }},
             {{ evalmart.direction() }} as higher_is_better,
+            {{ evalmart.is_unit_scale('observations.score') }} as is_unit_scale,
+            {{ evalmart.score_counts('run_', 'sides.is_candidate') }},
+            {{ evalmart.score_counts('baseline_', 'not sides.is_candidate') }},
             count(case when sides.is_candidate then 1 end) > 0 as is_in_run,
             count(case when not sides.is_candidate then 1 end) > 0 as is_in_baseline,
             avg(case when sides.is_candidate then observations.score end) as score,
@@ -75,33 +77,4 @@
     from {{ ref('evalmart__runs') }} as candidate
     cross join {{ ref('evalmart__runs') }} as baseline
     where {{ condition }}
-{% endmacro %}
-
-
-{# A query for each run with its baseline. A declared one that does not exist has a name and no id. #}
-{% macro runs_with_baselines() %}
-    {% set like_runs = 'partition by app_name, label, dataset_name, is_usable order by created_at, run_name' %}
-    select
-        runs.run_id,
-        baseline.run_id as baseline_run_id,
-        runs.baseline_run_name
-    from (
-        select
-            run_id, run_name, app_name,
-            -- Runs from tables can be made in any order, and a baseline must not be set against its own candidate.
-            coalesce(
-                baseline,
-                case when is_usable and previous_baseline is distinct from run_name then previous_run_name end
-            ) as baseline_run_name
-        from (
-            select
-                *,
-                lag(run_name) over ({{ like_runs }}) as previous_run_name,
-                lag(baseline) over ({{ like_runs }}) as previous_baseline
-            from (select *, record_count > 0 and status != 'CANCELLED' as is_usable from {{ ref('evalmart__runs') }}) as flagged
-        ) as ordered
-    ) as runs
-    left join {{ ref('evalmart__runs') }} as baseline
-        on runs.app_name = baseline.app_name and runs.baseline_run_name = baseline.run_name
-    where runs.baseline_run_name is not null
 {% endmacro %}

@@ -40,7 +40,7 @@ moments as (
         avg(judged) as judge_mean,
         avg(judged) - avg(sampled) as sample_offset,
         avg(rated) as human_mean,
-        {{ evalmart.standard_error('rated') }} as human_error,
+        true as is_unit_scale,
         var_samp(rated) as human_variance,
         case when min(sampled) < max(sampled) then var_samp(sampled) end as judge_variance,
         covar_samp(rated, sampled) as covariance
@@ -49,33 +49,29 @@ moments as (
     having count(rated) > 0
 ),
 
+alone as ({{ evalmart.with_mean_interval('moments', 'human_mean', 'human_variance', 'rated_count') }}),
+
 fitted as (
     select
         *,
         coalesce(covariance / nullif(judge_variance, 0), 0) as slope,
         coalesce(power(sample_offset, 2) / nullif(judge_variance * (rated_count - 1), 0), 0) as leverage
-    from moments
+    from alone
 ),
 
 estimated as (
     select
         *,
         case when rated_count > 2 then human_mean + slope * sample_offset end as estimate,
+        -- The two ratings that the interval of the ratings alone adds count here too.
+        case when rated_count > 2 then centre + slope * sample_offset end as estimate_centre,
         -- A small sample may hold none of the judge's mistakes, so at least one whole one is assumed.
         case when rated_count > 2 then sqrt(
-            greatest((human_variance - slope * covariance) * (rated_count - 1), 1) / nullif(rated_count - 2, 0)
-            * (power(rated_count, -1) - power(input_count, -1) + leverage)
-            + human_variance / input_count
-        ) end as standard_error
+            greatest(squares - slope * covariance * (rated_count - 1), 1) / rated_count
+            * (power(sample_size, -1) - power(input_count + 2, -1) + leverage)
+            + squares / (sample_size - 1) / (input_count + 2)
+        ) * {{ evalmart.t_quantile('rated_count') }} end as estimate_margin
     from fitted
-),
-
-bounded as (
-    select
-        *,
-        {{ evalmart.interval_columns('estimate', 'standard_error', 'rated_count - 2') }},
-        {{ evalmart.interval_columns('human_mean', 'human_error', 'rated_count - 1', 'human_') }}
-    from estimated
 )
 
 select
@@ -83,15 +79,15 @@ select
     runs.run_id,
     runs.run_name,
     runs.app_version,
-    {{ evalmart.scorer_columns('bounded') }},
-    bounded.input_count,
-    bounded.rated_count,
-    bounded.judge_mean,
-    {{ evalmart.within_scale('bounded.estimate') }} as corrected_mean,
-    {{ evalmart.within_scale('bounded.ci_low') }} as ci_low,
-    {{ evalmart.within_scale('bounded.ci_high') }} as ci_high,
-    {{ evalmart.within_scale('bounded.human_mean') }} as human_mean,
-    {{ evalmart.within_scale('bounded.human_ci_low') }} as human_ci_low,
-    {{ evalmart.within_scale('bounded.human_ci_high') }} as human_ci_high
-from bounded
-inner join {{ ref('evalmart__runs') }} as runs on bounded.run_id = runs.run_id
+    {{ evalmart.scorer_columns('estimated') }},
+    estimated.input_count,
+    estimated.rated_count,
+    estimated.judge_mean,
+    {{ evalmart.within_scale('estimated.estimate') }} as corrected_mean,
+    {{ evalmart.within_scale('estimated.estimate_centre - estimated.estimate_margin') }} as ci_low,
+    {{ evalmart.within_scale('estimated.estimate_centre + estimated.estimate_margin') }} as ci_high,
+    {{ evalmart.within_scale('estimated.human_mean') }} as human_mean,
+    estimated.ci_low as human_ci_low,
+    estimated.ci_high as human_ci_high
+from estimated
+inner join {{ ref('evalmart__runs') }} as runs on estimated.run_id = runs.run_id

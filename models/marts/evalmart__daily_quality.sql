@@ -31,35 +31,31 @@ traffic as (
     group by {{ grain }}
 ),
 
+-- In live traffic every end user may be a rater, so people are pooled.
 scores as (
+    {{ evalmart.single_scores("source != 'human'") }}
+    union all
+    {{ evalmart.pooled_ratings() }}
+),
+
+totals as (
     select
         records.day,
         records.app_name,
         records.app_version,
         records.is_live,
-        scores.metric_name,
-        scores.source,
-        -- In live traffic every end user may be a rater.
-        case when scores.source != 'human' then scores.judge_name end as judge_name,
-        scores.metric_version,
-        scores.higher_is_better,
-        scores.score
-    from {{ ref('evalmart__scores') }} as scores
-    inner join records on scores.record_id = records.record_id
-),
-
-quality as (
-    select
-        {{ grain }},
         {{ evalmart.scorer_columns() }},
         {{ evalmart.direction() }} as higher_is_better,
+        {{ evalmart.is_unit_scale('score') }} as is_unit_scale,
         avg(score) as mean_score,
-        {{ evalmart.standard_error('score') }} as standard_error,
-        count(score) as scored_count,
-        count(*) - count(score) as unscored_count
+        var_samp(score) as score_variance,
+        {{ evalmart.score_counts() }}
     from scores
-    group by {{ grain }}, {{ evalmart.scorer_columns() }}
-)
+    inner join records on scores.record_id = records.record_id
+    group by records.day, records.app_name, records.app_version, records.is_live, {{ evalmart.scorer_columns() }}
+),
+
+quality as ({{ evalmart.with_mean_interval('totals', 'mean_score', 'score_variance', 'scored_count') }})
 
 select
     traffic.*,
@@ -71,9 +67,11 @@ select
     {{ evalmart.scorer_columns('quality') }},
     quality.higher_is_better,
     quality.mean_score,
-    {{ evalmart.interval_columns('quality.mean_score', 'quality.standard_error', 'quality.scored_count - 1') }},
-    coalesce(quality.scored_count, 0) as scored_count,
-    coalesce(quality.unscored_count, 0) as unscored_count
+    quality.ci_low,
+    quality.ci_high,
+    {% for name in ['scored', 'unscored', 'failed', 'pending', 'inapplicable'] %}
+        coalesce(quality.{{ name }}_count, 0) as {{ name }}_count{{ ',' if not loop.last }}
+    {% endfor %}
 from traffic
 left join quality
     on

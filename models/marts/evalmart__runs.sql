@@ -39,6 +39,17 @@ requests as (
     group by asked.run_id
 ),
 
+table_runs as (
+    select
+        run_id,
+        first_yielded_at,
+        last_yielded_at,
+        run_id not in (
+            select produced.run_id from ({{ evalmart.produced_runs(ref('stg_evalmart__table_rows')) }}) as produced
+        ) as is_superseded
+    from {{ ref('int_evalmart__table_runs') }}
+),
+
 totalled as (
     select
         runs.*,
@@ -92,6 +103,18 @@ select
     runs.scorer_summaries,
     runs.is_from_table,
     runs.is_fully_judged,
-    runs.finished_request_ids
+    runs.finished_request_ids,
+    coalesce(table_runs.is_superseded, false) as is_superseded,
+    -- A run that has left its table came before those that replaced it, whatever the dates in its rows.
+    row_number() over (
+        partition by runs.app_name
+        order by
+            coalesce(table_runs.is_superseded, false) desc,
+            case when table_runs.is_superseded then table_runs.last_yielded_at end nulls first,
+            runs.created_at,
+            table_runs.first_yielded_at nulls first,
+            runs.run_name
+    ) as run_number
 from totalled as runs
+left join table_runs on runs.run_id = table_runs.run_id
 left join records on runs.run_id = records.run_id

@@ -47,7 +47,18 @@ select
         {% if is_incremental() %}held.created_at,{% endif %}
         -- Runs that one build makes are in the order of their entries.
         {{ dbt.dateadd('millisecond', 'produced.table_position', evalmart.utc_now()) }}
-    ) as created_at
+    ) as created_at,
+    -- These order runs whose rows have the same dates. They are NULL for runs that an earlier release stored.
+    {% if is_incremental() %}
+        {% set held_columns = adapter.get_columns_in_relation(this) | map(attribute='name') | map('lower') | list %}
+        case
+            when held.run_id is null then {{ evalmart.utc_now() }}
+            {{ 'else held.first_yielded_at' if 'first_yielded_at' in held_columns }}
+        end as first_yielded_at,
+    {% else %}
+        {{ evalmart.utc_now() }} as first_yielded_at,
+    {% endif %}
+    {{ evalmart.utc_now() }} as last_yielded_at
 from produced
 inner join declared on produced.table_position = declared.table_position
 {% if is_incremental() %}
