@@ -8,6 +8,7 @@ from opentelemetry.trace import StatusCode
 
 from evalmart.attributes import SpanAttributes
 from evalmart.tracing import faults, ids, langchain, options, providers
+from evalmart.tracing.costs import cost_attributes
 from evalmart.tracing.encoding import describe, to_jsonable
 from evalmart.tracing.foreign import ForeignTrace, is_ai
 from evalmart.tracing.mapping import RETURN, Traced, context_texts, snapshot
@@ -21,8 +22,9 @@ from evalmart.tracing.records import (
     record_in,
     scope_in,
 )
-from evalmart.tracing.replies import Usage, answer_in
 from evalmart.tracing.spans import Span, encoded
+from evalmart.tracing.texts import answer_of, question_of
+from evalmart_udfs.conventions.usage import UsageMeter
 
 _TYPE = SpanAttributes.SpanType
 _ROOT = SpanAttributes.RECORD_ROOT
@@ -101,7 +103,7 @@ class Call:
     ) -> None:
         self.traced, self.record, self.is_root = traced, record, is_root
         self.span: Span | None = None
-        self.usage: Usage | None = None
+        self.usage: UsageMeter | None = None
         if is_root or isinstance(record, ForeignTrace):
             record.app_tracer = providers.connect()
         inner = {**context, RECORD_KEY: record, LENDER_KEY: None, WATCHER_KEY: None}
@@ -112,16 +114,16 @@ class Call:
                 is_inner = self.span.parent_span_id is not None
                 record.record_id = f"{ids.trace_id():032x}" if is_inner else self.span.trace_id
             self._given = (args, kwargs)
-            self._record_arguments(self.span.attributes, snapshot(traced.bind(args, kwargs)))
+            self._record_arguments(self.span.attributes, traced.bind(args, kwargs))
             if traced.span_type in _MODEL_TYPES:
-                self.usage = Usage()
+                self.usage = UsageMeter()
             inner[SPAN_KEY] = self.span
         self.context = Context(inner)
 
-    def _record_arguments(self, attributes: dict[str, Any], arguments: dict[str, Any]) -> None:
-        traced, span_type = self.traced, self.traced.span_type
+    def _record_arguments(self, attributes: dict[str, Any], given: dict[str, Any]) -> None:
+        traced, span_type, arguments = self.traced, self.traced.span_type, snapshot(given)
         if self.is_root:
-            self._input = traced.input_of(arguments)
+            self._input = question_of(*traced.input_of(given, arguments))
             span_type = _ROOT_TYPE if span_type == _UNKNOWN_TYPE else span_type
         elif span_type == _ROOT_TYPE:
             span_type = _NESTED_ROOT_TYPE
@@ -136,14 +138,12 @@ class Call:
     def finish(self, result: Any = None, error: BaseException | None = None) -> None:
         """End a call that returned `result` or raised `error`."""
         if self.span is not None and self.usage is not None:
-            try:
-                self.usage.read(result)
-            except Exception:
-                faults.report(f"read the token usage of {self.traced.name}")
-        self.end(result, to_jsonable(result) if self.span and result is not None else None, error)
+            self.usage.read(result)
+        output = to_jsonable(result) if self.span and result is not None else None
+        self.end(result, output, error, result)
 
-    def end(self, result: Any, output: Any, error: BaseException | None) -> None:
-        """End a call. `output` is what is stored of `result`."""
+    def end(self, result: Any, output: Any, error: BaseException | None, reply: Any) -> None:
+        """End a call. `output` is what is stored of `result`, and `reply` holds the answer."""
         if self.is_root:
             self.record.is_open = False
         span, self.span = self.span, None
@@ -151,7 +151,7 @@ class Call:
             return
         try:
             try:
-                self._record_result(span.attributes, result, output, error)
+                self._record_result(span.attributes, result, output, error, reply)
                 if error is not None:
                     self._record_error(span, error)
             finally:
@@ -160,10 +160,16 @@ class Call:
             faults.report(f"record a call of {self.traced.name}")
 
     def _record_result(
-        self, attributes: dict[str, Any], result: Any, output: Any, error: BaseException | None
+        self,
+        attributes: dict[str, Any],
+        result: Any,
+        output: Any,
+        error: BaseException | None,
+        reply: Any,
     ) -> None:
         if self.usage is not None:
-            usage = self.usage.attributes(asked_for=attributes.get(_ARGUMENT + "model"))
+            asked_for = attributes.get(_ARGUMENT + "model", attributes.get(_ARGUMENT + "modelId"))
+            usage = cost_attributes(self.usage, asked_for)
             attributes.update(usage | attributes)
         if output is not None:
             for key, source in self.traced.sources.items():
@@ -174,8 +180,8 @@ class Call:
         if self.is_root:
             if self._input is not None:
                 attributes.setdefault(_ROOT.INPUT, self._input)
-            if output is not None:
-                attributes.setdefault(_ROOT.OUTPUT, answer_in(output))
+            if output is not None and _ROOT.OUTPUT not in attributes:
+                attributes[_ROOT.OUTPUT] = answer_of(reply, output)
             if self.record.scope.root_attributes:
                 attributes.update(encoded(self.record.scope.root_attributes))
             attributes.update(self.record.identity())

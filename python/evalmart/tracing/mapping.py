@@ -69,14 +69,15 @@ class Traced:
             given.pop(self.receiver, None)
         return given
 
-    def input_of(self, arguments: Mapping[str, Any]) -> Any:
-        """The first argument that is data, given their snapshots."""
-        for name, value in arguments.items():
-            if name == self._rest and name not in self._positional and value:
-                value = value[0] if isinstance(value, list) else value
-            if not isinstance(value, Placeholder):
-                return value
-        return None
+    def input_of(self, given: Mapping[str, Any], snapshots: Mapping[str, Any]) -> tuple[Any, Any]:
+        """The first argument that is data, and its snapshot."""
+        for value, (name, copy) in zip(given.values(), snapshots.items(), strict=False):
+            is_rest = name == self._rest and name not in self._positional
+            if is_rest and copy and isinstance(value, (list, tuple)):
+                value, copy = value[0], copy[0]
+            if not isinstance(copy, Placeholder):
+                return value, copy
+        return None, None
 
 
 def snapshot(arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ whichever thread or task takes it.
 """
 
 import inspect
+import sys
 import weakref
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
@@ -14,7 +15,7 @@ from typing import Any
 
 from opentelemetry.context import attach, detach, get_current
 
-from evalmart.tracing import faults
+from evalmart.tracing import faults, responses
 from evalmart.tracing.calls import Call
 from evalmart.tracing.chunks import Chunks
 
@@ -26,11 +27,25 @@ def conclude(call: Call, result: Any) -> Any:
     try:
         # Not `type`: an instrumentor's proxy has every protocol, and names the class it stands for.
         if stand_in := _stand_in_for(result.__class__, call.usage is not None):
-            return stand_in(result, call)
+            return stand_in(result, Chunks(call))
+        if type(result) is not str and _follow_inside(call, result):
+            return result
     except Exception:
         faults.report(f"follow what {call.traced.name} returned")
     call.finish(result)
     return result
+
+
+def _follow_inside(call: Call, result: Any) -> bool:
+    """Put a stand-in in place of the stream that `result` holds, if it holds one."""
+    if responses.is_web_stream(result):
+        chunks = Chunks(call, responses.media_type_of(result))
+        result.body_iterator = _WebBody(result.body_iterator, chunks)
+        responses.end_with_sending(result, chunks)
+        return True
+    if field := responses.event_stream_field(result):
+        result[field] = _Iterated(result[field], Chunks(call))
+    return field is not None
 
 
 async def awaited(call: Call, awaitable: Awaitable[Any]) -> Any:
@@ -50,9 +65,9 @@ async def awaited(call: Call, awaitable: Awaitable[Any]) -> Any:
 class _StandIn:
     __slots__ = ("__weakref__", "_chunks", "_source", "_stream")
 
-    def __init__(self, stream: Any, call: Call) -> None:
+    def __init__(self, stream: Any, chunks: Chunks) -> None:
         self._stream = self._source = stream
-        self._chunks = Chunks(call)
+        self._chunks = chunks
         # Runs when the app drops the stream, or at exit.
         weakref.finalize(self, self._chunks.end, is_abandoned=True)
 
@@ -149,6 +164,16 @@ class _IteratedLater(_StandIn):
         return self._step_later(self._source.__anext__)
 
 
+class _WebBody(_IteratedLater):
+    __slots__ = ()
+
+    def _stopped(self, error: BaseException) -> None:
+        # The server cancels the sending when the client goes, which is no fault of the app.
+        asyncio = sys.modules.get("asyncio")
+        is_gone = asyncio is not None and isinstance(error, asyncio.CancelledError)
+        super()._stopped(GeneratorExit() if is_gone else error)
+
+
 class _Entered(_StandIn):
     __slots__ = ()
 
@@ -184,6 +209,8 @@ _OTHER_PROTOCOLS = ("__len__", "__getitem__", "__await__", "__call__", "readinto
 @lru_cache(maxsize=1024)
 def _stand_in_for(kind: type, is_model_call: bool) -> type | None:
     """Files, cursors and the app's own iterators do more than iterate, and are left alone."""
+    if responses.is_event_stream(kind):
+        return _Iterated
     is_stream = (
         is_model_call or kind.__module__ in ("builtins", "itertools") or "Stream" in kind.__name__
     )

@@ -61,6 +61,7 @@ def costs():
 
 def expected(model, cached):
     counts = {"num_prompt_tokens": 1000, "num_completion_tokens": 50, "num_tokens": 1050}
+    counts |= {"num_cache_write_tokens": 50} if model == "claude" else {}
     return {"model": model, **counts} | ({"num_cached_tokens": cached} if cached else {})
 
 

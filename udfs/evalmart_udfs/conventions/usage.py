@@ -121,6 +121,10 @@ class UsageMeter:
         self._reply_id = ""
 
     @property
+    def is_empty(self) -> bool:
+        return not (self._counts or self._earlier or self.model)
+
+    @property
     def usage(self) -> Usage:
         if not self._counts:
             return self._earlier or Usage()

@@ -4,6 +4,7 @@ from typing import Any
 
 from evalmart_udfs.conventions.fields import Fields, fields_of, first, json_text, parsed, word
 from evalmart_udfs.conventions.messages import (
+    MEDIA,
     TOOL,
     TOOL_CALL,
     TOOL_RESULT,
@@ -80,16 +81,21 @@ def _blocks_in_text(content: Any) -> list[Part] | None:
     return typed_parts(blocks) if isinstance(blocks, list) else None
 
 
-def typed_parts(blocks: Any) -> list[Part] | None:
-    """The parts of a list that nothing else marks as content, if each item is plainly a block."""
+def typed_parts(blocks: Any, is_content: bool = False) -> list[Part] | None:
+    """The parts of a list, if each item is plainly a block.
+
+    Bedrock's `{"text": ...}` could be anyone's, so it counts only beside another kind of block or
+    where the list is known to be content.
+    """
     parts: list[Part] = []
     for block in blocks:
         fields = fields_of(block)
         is_typed = "type" in fields or "toolUse" in fields or "toolResult" in fields
-        if not is_typed or (found := block_parts(block)) is None:
+        if not (is_typed or len(fields) == 1) or (found := block_parts(block)) is None:
             return None
         parts += found
-    return parts if any(part.type != "media" for part in parts) else None
+        is_content = is_content or (is_typed and any(part.type != MEDIA for part in found))
+    return parts if is_content else None
 
 
 def message_of(said: Said) -> Message:

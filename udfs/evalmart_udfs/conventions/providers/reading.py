@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from evalmart_udfs.conventions.fields import Fields, fields_of, first, parsed, word
+from evalmart_udfs.conventions.fields import Fields, fields_of, first, items_of, parsed, word
 from evalmart_udfs.conventions.messages import (
     ASSISTANT,
     SYSTEM,
@@ -86,7 +86,8 @@ def messages_in(value: Any, role: str) -> list[Message]:
 def parts_in(content: Any) -> tuple[Part, ...]:
     """Read one message's content: text, a block, or a list of blocks, perhaps as JSON text."""
     try:
-        return message_of(said_in({"content": content}, ASSISTANT)).parts
+        blocks = typed_parts(items_of(parsed(content)), is_content=True)
+        return message_of(said_in({"content": blocks or content}, ASSISTANT)).parts
     except Exception:
         return ()
 
@@ -134,7 +135,9 @@ class _Reader:
         is_pair = len(items) == 2 and isinstance(items[1], (str, list))
         if is_pair and (role or depth) and (speaker := role_named(items[0])):
             return [message_of(Said(speaker, items[1]))]
-        if (parts := typed_parts(items)) is not None and self._unwrap(fields_of(items[0])) is None:
+        if (parts := typed_parts(items, bool(role))) is not None and self._unwrap(
+            fields_of(items[0])
+        ) is None:
             return [message_of(Said(role or self._wanted, parts))]
         found: list[Message] | None = None
         for item in items:
