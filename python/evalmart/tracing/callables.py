@@ -4,19 +4,9 @@ A wrapper of a generator function must run when it is called, to see its caller'
 frameworks must still find a generator function. And a bound method's `.call` must know its object.
 """
 
-import pkgutil
 from collections.abc import Callable
-from functools import partial
 from types import FunctionType, MethodType
 from typing import Any
-
-# `call(fn, *args, **kwargs)` there serves `fn.call(...)`. It is named rather than imported,
-# because scoring is built on tracing, and an app that only traces should not load it.
-CALL_HANDLER = "evalmart.scorers.calls:call"
-
-
-def call(fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    return pkgutil.resolve_name(CALL_HANDLER)(fn, *args, **kwargs)
 
 
 class Function:
@@ -79,7 +69,8 @@ class Method:
     def call(self, /, *args: Any, **kwargs: Any) -> Any:
         """Return the result and its `Call`. As in Weave, the object may be passed again first."""
         is_repeated = bool(args) and args[0] is self.__self__
-        return call(self, *args[is_repeated:], **kwargs)
+        # The function's own `call` is a partial, whose first argument is what gets called.
+        return self.__func__.call.func(self, *args[is_repeated:], **kwargs)
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -96,8 +87,3 @@ class Method:
 
     def __repr__(self) -> str:
         return repr(MethodType(self.__func__, self.__self__))
-
-
-def with_call(fn: Any) -> Any:
-    fn.call = partial(call, fn)
-    return fn

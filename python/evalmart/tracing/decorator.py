@@ -9,7 +9,7 @@ from opentelemetry.context import attach, detach
 
 from evalmart.attributes import SpanAttributes
 from evalmart.errors import InputError
-from evalmart.tracing.callables import Function, with_call
+from evalmart.tracing.callables import Function
 from evalmart.tracing.calls import begin
 from evalmart.tracing.mapping import Attributes, Traced
 from evalmart.tracing.streams import awaited, conclude
@@ -71,8 +71,8 @@ def instrument(
     setattr(wrapper, _MARK, SpanAttributes.SpanType(traced.span_type))
     is_generator = inspect.isgeneratorfunction(fn) or inspect.isasyncgenfunction(fn)
     if hasattr(fn, "__code__") and (is_generator or traced.receiver == "self"):
-        return with_call(Function(wrapper, fn if is_generator else wrapper))
-    return with_call(wrapper)
+        return Function(wrapper, fn if is_generator else wrapper)
+    return wrapper
 
 
 def is_instrumented(fn: object) -> bool:

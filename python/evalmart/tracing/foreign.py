@@ -30,11 +30,12 @@ if TYPE_CHECKING:
 # What a trace may hold in memory while it is not yet known to be a record.
 MAX_HELD_SPANS = 256
 
-_AI_KEYS = ("openinference.span.kind", "gen_ai.", "llm.", "ai.observability.", "traceloop.")
-
 
 def is_ai(attribute_keys: Iterable[str] | None) -> bool:
-    return any(key.startswith(_AI_KEYS) or key == "span_type" for key in attribute_keys or ())
+    # Imported here, since an app with no other library's spans has no use for their conventions.
+    from evalmart_udfs.conventions.spans import AI_PREFIXES
+
+    return any(key.startswith(AI_PREFIXES) or key == "span_type" for key in attribute_keys or ())
 
 
 class ForeignTrace(Record):

@@ -9,11 +9,11 @@ from evalmart.errors import InputError, unknown
 from evalmart.tracing.credentials import WITHHELD, Placeholder, is_secret
 from evalmart.tracing.encoding import clean_text, to_jsonable
 from evalmart.tracing.options import checked_rate
+from evalmart_udfs.conventions.documents import contexts_in
 
 Attributes = Mapping[str, str] | Callable[..., Mapping[str, Any] | None] | None
 
 RETURN = "return"
-_TEXT_FIELDS = ("page_content", "text", "content")
 
 
 class Traced:
@@ -90,21 +90,11 @@ def snapshot(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 def context_texts(contexts: Any) -> Any:
     """Retrieved contexts as a list of texts, also when the retriever returns documents."""
-    if not isinstance(contexts, list):
-        return contexts if contexts is None else [_text_of(contexts)]
-    if set(map(type, contexts)) <= {str}:
-        return contexts
-    return [_text_of(context) for context in contexts]
-
-
-def _text_of(context: Any) -> Any:
-    # A search with scores returns pairs of a document and a number.
-    if isinstance(context, list) and len(context) == 2 and isinstance(context[1], float):
-        context = context[0]
-    if isinstance(context, dict):
-        texts = (context.get(field) for field in _TEXT_FIELDS)
-        return next((text for text in texts if isinstance(text, str)), context)
-    return context
+    if contexts is None:
+        return None
+    documents = contexts if isinstance(contexts, list) else [contexts]
+    # Hits with no text are kept for the viewer. A build does not take them for contexts.
+    return documents if set(map(type, documents)) <= {str} else contexts_in(documents) or documents
 
 
 def _parameters(fn: Callable[..., Any]) -> list[inspect.Parameter]:

@@ -200,7 +200,9 @@ def test_a_streaming_endpoint_is_one_record_with_its_text_and_latency(body, is_a
 
     steps = [event for event in stored_events() if event.name == "step"]
     assert texts() == (QUESTION, ANSWER) and ABANDONED not in root().attributes
-    assert {event.attributes["record_id"] for event in steps} == {root().attributes["record_id"]}
+    assert {json.loads(event.trace)["trace_id"] for event in stored_events()} == {
+        root().attributes["record_id"]
+    }
     assert len(steps) == 2 and root().timestamp >= steps[-1].timestamp
 
 

@@ -11,12 +11,12 @@ from unittest import mock
 import pydantic
 import pytest
 
+import evalmart
 from evalmart.attributes import SpanAttributes
 from evalmart.compat.trulens import instrument_method
 from evalmart.errors import InputError
 from evalmart.tracing import (
     Scope,
-    callables,
     instrument,
     is_instrumented,
     scope,
@@ -244,12 +244,17 @@ def test_a_method_of_another_librarys_class_can_be_instrumented():
     assert stored_events()[0].attributes["span_type"] == "retrieval"
 
 
-def test_call_reaches_its_handler_with_the_object_bound(monkeypatch):
-    monkeypatch.setattr(callables, "CALL_HANDLER", "operator:call")
-    rag = Rag()
+def test_call_runs_a_method_with_its_object_bound():
+    class Greeter:
+        @evalmart.instrument
+        def greet(self, name):
+            return self, name
 
-    assert rag.answer.call("q") == rag.answer.call(rag, "q") == Rag.answer.call(rag, "q")
-    assert instrument(lambda x: x + 1).call(1) == 2
+    one = Greeter()
+    made = one.greet.call("q"), one.greet.call(one, "q"), Greeter.greet.call(one, "q")
+
+    assert [result for result, _ in made] == [(one, "q")] * 3
+    assert evalmart.instrument(lambda x: x + 1).call(1)[0] == 2
 
 
 def test_a_run_scope_starts_a_record_of_its_own():

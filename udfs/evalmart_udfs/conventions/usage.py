@@ -136,7 +136,7 @@ class UsageMeter:
         return Usage(*(b if a is None else a + (b or 0) for a, b in pairs))
 
     def read(self, reply: Any) -> None:
-        if type(reply) is str and "oken" not in reply:
+        if type(reply) is str and not (reply.lstrip()[:1] == "{" and _names_counts(reply)):
             return
         try:
             self._read(reply)
@@ -173,6 +173,11 @@ class UsageMeter:
         if is_next and self._counts:
             self._earlier, self._counts = self.usage, {}
         self._reply_id = reply_id or self._reply_id
+
+
+def _names_counts(text: str) -> bool:
+    """A model's own answer may be JSON too, with a `model` of another kind in it."""
+    return any(f'{name}"' in text for name in (*_USAGE_FIELDS, "_count", "TokenCount"))
 
 
 def _loose_counts(fields: Fields) -> Fields:

@@ -33,7 +33,18 @@ _REPLIES = (
     ("message", ("finish_reason",)),  # One of a reply's choices
 )
 _QUESTIONS = ("question", "input", "query")
-_ANSWERS = ("structured_response", "final_answer", "final_output", "answer", "output", "generation")
+_ANSWERS = (
+    "structured_response",
+    "final_answer",
+    "final_output",
+    "answer",
+    "output",
+    "generation",
+    "response",
+    "reply",
+    "result",
+)
+_WORKING = ("reasoning", "rationale", "trajectory", "history", "termination_reason")
 _DOCUMENTS = ("context", "documents", "source_documents", "docs")
 
 
@@ -48,6 +59,10 @@ def unwrap(fields: Fields, kind: str) -> list[Any] | None:
             return [Thread(fields[name], ASSISTANT)]
     if "init_state" in fields and "start_event" in fields:
         return []
+    if "_completions" in fields and (outputs := fields_of(fields.get("_store"))):
+        # DSPy adds the model's working to the outputs that a signature asks for.
+        asked = {name: item for name, item in outputs.items() if name not in _WORKING}
+        return final_answer(next(iter(asked.values())) if len(asked) == 1 else asked or None)
     if "raw_item" in fields and "agent" in fields:
         return [Thread(fields["raw_item"], ASSISTANT)]
     if isinstance(replies := fields.get("replies"), list) and replies:
@@ -69,7 +84,7 @@ def _retrieval_state(fields: Fields) -> list[Any] | None:
     document = fields_of(at(first(fields, *_DOCUMENTS), 0))
     if "page_content" not in (fields_of(document.get("kwargs")) or document):
         return None
-    question, answer = word(first(fields, *_QUESTIONS)), first(fields, *_ANSWERS, "result")
+    question, answer = word(first(fields, *_QUESTIONS)), first(fields, *_ANSWERS)
     return [Said(USER, question), *final_answer(answer)] if question and answer else None
 
 
