@@ -8,13 +8,15 @@
     {% if not ledger or 'first_key' not in evalmart.column_names_of(ledger) or not evalmart.existing('evalmart__scores') %}
         {% do evalmart.fail('rejudge chooses among the scores of a build, so build first.') %}
     {% endif %}
-    {% set chosen = evalmart.scores_to_rejudge(
+    {% set chosen, statuses = evalmart.scores_to_rejudge(
         {'app_name': app_name, 'run_name': run_name, 'metric_name': metric_name, 'status': status}, judge) %}
     {% set planned = evalmart.dialect('scratch_schema')() ~ '.evalmart_replanned' %}
     {% do run_query('create or replace temporary table ' ~ planned ~ ' as ' ~ evalmart.planned_requests(chosen, ledger, ['was'])) %}
     {% set decided = '(' ~ evalmart.rejudged_requests(planned) ~ ')' %}
     {% set result = evalmart.rejudge_estimate(decided) %}
-    {% if apply %}
+    {% if not result.score_count %}
+        {% do result.update({'text': 'No score has that status. They have: ' ~ statuses | join(', ') ~ '.'}) %}
+    {% elif apply %}
         {# A reply that an earlier parser could not read is read again, for nothing. #}
         {% do run_query('delete from ' ~ ref('int_evalmart__verdicts') ~ " where status != 'scored' and request_key in ("
             ~ 'select request_key from ' ~ decided ~ ' as decided where is_answered)') %}

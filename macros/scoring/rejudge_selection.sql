@@ -1,4 +1,5 @@
-{# A relation of the judges' scores that match `filters`, each with today's rubric and judge. #}
+{# A relation of the judges' scores that match `filters`, each with today's rubric and judge;
+   and the statuses that there were to choose from. #}
 {% macro scores_to_rejudge(filters, judge) %}
     {% set scores %}
         (
@@ -10,21 +11,20 @@
             where requests.is_wanted
         )
     {% endset %}
-    {% set conditions = ['true'] %}
+    {% set conditions, statuses = ['true'], [] %}
     {% for name, given in filters.items() if given is not none and given != [] %}
         {% set column = 'score_status' if name == 'status' else name %}
         {% set choices = run_query(
             'select distinct ' ~ column ~ ' from ' ~ scores ~ ' as scores where ' ~ conditions | join(' and ')
             ~ ' and ' ~ column ~ ' is not null order by 1'
         ) | map('first') | map('string') | list %}
+        {% do statuses.extend(choices) if name == 'status' %}
         {% set values = [] %}
         {% for value in evalmart.as_list(given) | map('string') %}
+            {#- A script may ask for a status that no score has today. #}
             {% if value not in choices and name != 'status' %}
-                {% do evalmart.fail(
-                    "No judge's score has the " ~ name ~ " '" ~ value ~ "'. The choices are: " ~ (choices[:50] | join(', ') or 'none') ~ '.'
-                ) %}
-            {% elif value not in choices %}
-                {% do log("No score has the status '" ~ value ~ "'. They have: " ~ choices | join(', ') ~ '.', info=true) %}
+                {% set listed = choices[:50] | join(', ') or 'none' %}
+                {% do evalmart.fail("No judge's score has the " ~ name ~ " '" ~ value ~ "'. The choices are: " ~ listed ~ '.') %}
             {% endif %}
             {% do values.append(evalmart.literal(value)) %}
         {% endfor %}
@@ -48,7 +48,7 @@
                 and chosen.judge_name = rubrics.judge_name
         )
     {% endset %}
-    {{ return(with_rubrics) }}
+    {{ return((with_rubrics, statuses)) }}
 {% endmacro %}
 
 

@@ -10,7 +10,8 @@ import pytest
 
 from evalmart import App, RunConfig, RunStatus, warehouses
 from evalmart.errors import BuildError
-from evalmart.runs import builds, requests
+from evalmart.runs import requests
+from evalmart.warehouses import builds
 from evalmart.warehouses.dbt import background
 from evalmart.warehouses.dbt.command import dbt_command
 from tests.judge_server import KEY, Answer, JudgeServer
@@ -114,11 +115,32 @@ def test_later_builds_retry_only_what_may_yet_work_and_not_for_ever(server):
     assert rows("select 1 from evalmart__judge_calls where raw_reply = 'I cannot help with that'")
 
     server.requests.clear()
-    build(*ONLY_JUDGING)
+    ask("company", 2)
+    build("--select", "+evalmart__judge_calls")
+    ask("more company", 2)
     build()
-    assert ["flaky answer 1." in prompt for prompt in server.prompts] == [True, True]
+    assert sum("flaky answer 1." in prompt for prompt in server.prompts) == 2
     assert statuses("flaky") == {"scored": 9, "failed": 1}
     assert backlog() == []
+
+
+def test_an_outage_of_any_length_loses_nothing(server, caplog):
+    server.script = lambda _: Answer(status=503, error="Down", headers={"Retry-After": "3600"})
+    ask("patient", 20)
+    build()
+    for _ in range(2):
+        build(*ONLY_JUDGING)
+    caplog.clear()
+    build()
+    assert len(server.requests) == 4 * 20
+    assert statuses("patient") == {"pending": 20}
+    assert backlog() == [("patient", "retryable", 20)]
+    assert "20 calls to openai/gpt-4o are pending" in caplog.text
+    assert "HTTP 503: Down" in caplog.text
+
+    server.script = None
+    build()
+    assert statuses("patient") == {"scored": 20}
 
 
 def test_looking_is_free_and_an_interrupted_build_loses_no_reply(server):

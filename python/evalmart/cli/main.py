@@ -15,6 +15,7 @@ from evalmart.cli import (
     feedback,
     importing,
     purge,
+    rejudge,
     report,
     runs,
     serve,
@@ -38,6 +39,7 @@ app.command()(report.report)
 app.command("import")(importing.import_traces)
 app.command()(feedback.feedback)
 app.command()(compact.compact)
+app.command()(rejudge.rejudge)
 app.command()(purge.purge)
 app.add_typer(snowflake.app, name="snowflake")
 

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 
 from evalmart import settings
 from evalmart.errors import WarehouseError
-from evalmart.runs import builds
-from evalmart.warehouses import connect
+from evalmart.warehouses import builds, connect
 from evalmart_udfs.judges.prices import Prices
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
-from evalmart.runs.datasets import Row
+from evalmart.datasets.rows import Row
 from evalmart.viewer import charts, formats
 from evalmart.viewer.addresses import Address
 from evalmart.viewer.pages.records import column_order
@@ -22,7 +22,6 @@ _TRAFFIC = (
     ("Tokens", "total_tokens", formats.count, True),
     ("Median latency (ms)", "p50_latency_ms", formats.duration, False),
     ("95th percentile latency (ms)", "p95_latency_ms", formats.duration, False),
-    ("Application spend ($)", "cost_usd", formats.dollars, True),
 )
 
 
@@ -47,16 +46,17 @@ def monitoring_page(tables: Tables, address: Address) -> dict[str, Any]:
         + matching({"app_name": app_name, "is_live": traffic == "live"})
         + ("and day" + between + "order by day, app_version")
     )
-    judging = tables.rows(
-        """select cast(called_at as date) as day, judge_name as series, sum(cost_usd) as cost_usd
-        from evalmart__judge_calls"""
-        + Sql("where app_name = ? and cast(called_at as date)", app_name)
-        + (between + "group by all order by day")
+    spending = tables.rows(
+        """select day, spender, app_version, case when spender = 'judge' then model end as judge,
+            sum(known_cost_usd) as cost_usd, sum(unpriced_count) as unpriced_count
+        from evalmart__daily_spend"""
+        + Sql("where app_name = ? and coalesce(is_live = ?, true)", app_name, traffic == "live")
+        + ("and day" + between + "group by 1, 2, 3, 4 order by 1, 3, 4")
     )
     totals = [{**row, "series": _version(row)} for row in rows if row["is_first_metric"]]
     drawer = _Drawer(days)
     operations = [drawer.panel(title, totals, *how) for title, *how in _TRAFFIC]  # type: ignore[arg-type]
-    operations += [drawer.panel("Judge spend ($)", judging, "cost_usd", formats.dollars, True)]
+    operations += [_spend(drawer, spending, spender) for spender in ("application", "judge")]
     return {
         "apps": apps,
         "app_name": app_name,
@@ -97,6 +97,24 @@ class _Drawer:
             "legend": list(zip(series, tones, strict=True)),
             "summary": f"{write(sum(values))} in all" if adds_up and values else "",
         }
+
+
+def _spend(drawer: _Drawer, spending: list[Row], spender: str) -> Row:
+    rows = [
+        {**row, "series": row["judge"] or _version(row), "note": _unpriced(row["unpriced_count"])}
+        for row in spending
+        if row["spender"] == spender
+    ]
+    panel = drawer.panel(f"{spender.title()} spend ($)", rows, "cost_usd", formats.dollars, True)
+    if unpriced_count := sum(row["unpriced_count"] for row in rows):
+        known = formats.dollars(sum(row["cost_usd"] for row in rows))
+        panel["summary"] = f"At least {known}{_unpriced(unpriced_count)}"
+    return panel
+
+
+def _unpriced(count: float) -> str:
+    calls = "1 call has" if count == 1 else f"{count:,.0f} calls have"
+    return f"; {calls} no price" if count else ""
 
 
 def _quality(drawer: _Drawer, rows: list[Row]) -> list[Row]:
