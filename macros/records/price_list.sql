@@ -27,7 +27,8 @@
         cast(model as varchar) as model,
         cast({{ 'unit' if 'unit' in columns else 'null' }} as varchar) as unit,
         {%- for key in evalmart.price_keys() %}
-        cast({{ key if key in columns or key in ('input_per_million', 'output_per_million') else 'null' }} as double) as {{ key }},
+        {%- set is_required = key in ('input_per_million', 'output_per_million') %}
+        cast({{ key if is_required or key in columns else 'null' }} as double) as {{ key }},
         {%- endfor %}
         '{{ origin }}' as origin
     from {{ relation }} as given
@@ -37,8 +38,9 @@
 {# `union all` and a query for each entry of `evalmart_prices`. #}
 {% macro declared_prices() %}
     {% set required = ['model', 'input_per_million', 'output_per_million'] %}
+    {% set optional = evalmart.price_keys() | reject('in', required) | list + ['unit'] %}
     {% for entry in evalmart.as_list(evalmart.setting('prices')) if execute %}
-        {% do evalmart.check_keys(entry, 'evalmart_prices', required, evalmart.price_keys() | reject('in', required) | list + ['unit']) %}
+        {% do evalmart.check_keys(entry, 'evalmart_prices', required, optional) %}
         union all
         select
             {{ evalmart.literal(entry.model) }},
@@ -71,7 +73,7 @@
         select
             *,
             {{ evalmart.unprefixed_model('model') }} as model_name,
-            case when lower(unit) = 'credits' then {{ evalmart.number(evalmart.setting('usd_per_credit')) }} end as usd_per_credit
+            case lower(unit) when 'credits' then {{ evalmart.number(evalmart.setting('usd_per_credit')) }} end as usd_per_credit
         from {{ listed }}
     ) as rated
     where model_name is not null

@@ -31,7 +31,9 @@
             create or replace temporary table evalmart_answered as
             select
                 request_key, app_name, judge_name, metric_name, usd_per_credit,
-                {{ evalmart.udf('call_judges') }}({{ evalmart.judge_request(evalmart.spent_usd_today(calls), 'pending_count') }}) as reply
+                {{ evalmart.udf('call_judges') }}(
+                    {{ evalmart.judge_request(evalmart.spent_usd_today(calls), 'pending_count') }}
+                ) as reply
             from (
                 select *, count(*) over () as pending_count from ({{ sql }}) as pending
                 where request_key not in (select request_key from {{ calls }} where {{ evalmart.is_final('status') }})

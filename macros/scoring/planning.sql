@@ -15,6 +15,7 @@
         'arguments': evalmart.parse_json('records.arguments'),
         'metadata': evalmart.parse_json('records.dataset_row'),
         'is_error': 'records.is_error',
+        'unread_reason': 'records.unread_reason',
     }) %}
     {% set planned %}
         (

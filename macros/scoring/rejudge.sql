@@ -11,7 +11,8 @@
     {% set chosen, statuses = evalmart.scores_to_rejudge(
         {'app_name': app_name, 'run_name': run_name, 'metric_name': metric_name, 'status': status}, judge) %}
     {% set planned = evalmart.dialect('scratch_schema')() ~ '.evalmart_replanned' %}
-    {% do run_query('create or replace temporary table ' ~ planned ~ ' as ' ~ evalmart.planned_requests(chosen, ledger, ['was'])) %}
+    {% set planning = evalmart.planned_requests(chosen, ledger, ['was']) %}
+    {% do run_query('create or replace temporary table ' ~ planned ~ ' as ' ~ planning) %}
     {% set decided = '(' ~ evalmart.rejudged_requests(planned) ~ ')' %}
     {% set result = evalmart.rejudge_estimate(decided) %}
     {% if not result.score_count %}

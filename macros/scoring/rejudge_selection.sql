@@ -81,7 +81,7 @@
         used.metric_name, used.metric_version, used.judge_name,
         {{ evalmart.udf('redescribe_metric') }}(
             stored.metric,
-            {{ evalmart.literal(tojson(evalmart.setting('metrics'))) }},
+            {{ evalmart.declared_metrics() }},
             used.judge_name,
             {{ evalmart.literal(evalmart.warehouse_name()) }}
         ) as metric

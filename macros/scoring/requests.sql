@@ -1,8 +1,11 @@
+{% macro declared_metrics() %}{{ return(evalmart.literal(tojson(evalmart.setting('metrics')))) }}{% endmacro %}
+
+
 {# The JSON of a built-in or declared metric. The UDF fails the build if the judge cannot do it. #}
 {% macro metric_definition(name, judge) -%}
     {{ evalmart.udf('describe_metric') }}(
         {{ evalmart.literal(name) }},
-        {{ evalmart.literal(tojson(evalmart.setting('metrics'))) }},
+        {{ evalmart.declared_metrics() }},
         {{ evalmart.literal(judge) }},
         {{ evalmart.literal(evalmart.warehouse_name()) }}
     )
@@ -12,7 +15,7 @@
 {# A mistake in a declared metric fails the build, whether or not anything asks for that metric. #}
 {% macro check_declared_metrics() %}
     {% if execute and evalmart.setting('metrics') and flags.WHICH in ('build', 'run', 'retry') %}
-        {% do run_query('select ' ~ evalmart.udf('check_metrics') ~ '(' ~ evalmart.literal(tojson(evalmart.setting('metrics'))) ~ ')') %}
+        {% do run_query('select ' ~ evalmart.udf('check_metrics') ~ '(' ~ evalmart.declared_metrics() ~ ')') %}
     {% endif %}
     {{ return('') }}
 {% endmacro %}

@@ -11,6 +11,8 @@
                 stale.requested_at, stale.is_rejudged, stale.request_key as stored_key,
                 {{ evalmart.json_object({'fields': 'stale.fields', 'status': 'stale.status', 'score': 'stale.score'}) }} as stored
             from {{ held }} as stale
+            inner join {{ ref('evalmart__records') }} as reread
+                on stale.record_id = reread.record_id and reread.reading_version = {{ evalmart.reading_version() }}
             left join (select * from {{ held }} as fresh where reading_version >= {{ evalmart.reading_version() }}) as fresh
                 on stale.record_id = fresh.record_id and stale.revision = fresh.revision and stale.metric_name = fresh.metric_name
             where coalesce(stale.reading_version, 1) < {{ evalmart.reading_version() }}

@@ -16,6 +16,7 @@ from evalmart_udfs.verdict import Unscored, Verdict
 
 MAX_CHARACTERS = 1_000_000
 MAX_PARTS = 200
+_READ_FROM_SPANS = ("input", "output", "query_text")
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ def _judged_fields(metric: Metric, record: Mapping[str, Any]) -> dict[str, Any]:
         elif _stable_text(value).strip():
             fields[name] = _stable_text(value)
         else:
-            raise Unscored(f"missing_{source}", _why_missing(metric, source, values))
+            unread = record.get("unread_reason") if source in _READ_FROM_SPANS else None
+            raise Unscored(f"missing_{source}", unread or _why_missing(metric, source, values))
     _check_size(len(to_json(fields)), MAX_CHARACTERS, "characters")
     if metric.kind == "claims":
         fields["claims"] = split_sentences(fields["claims"])
