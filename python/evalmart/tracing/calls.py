@@ -7,7 +7,7 @@ from opentelemetry.context import Context
 from opentelemetry.trace import StatusCode
 
 from evalmart.attributes import SpanAttributes
-from evalmart.tracing import faults, ids, langchain, options, providers
+from evalmart.tracing import faults, ids, langchain, options, providers, readers
 from evalmart.tracing.costs import cost_attributes
 from evalmart.tracing.encoding import describe, to_jsonable
 from evalmart.tracing.foreign import ForeignTrace, is_ai
@@ -24,7 +24,6 @@ from evalmart.tracing.records import (
 )
 from evalmart.tracing.spans import Span, encoded
 from evalmart.tracing.texts import answer_of, question_of
-from evalmart_udfs.conventions.usage import UsageMeter
 
 _TYPE = SpanAttributes.SpanType
 _ROOT = SpanAttributes.RECORD_ROOT
@@ -103,7 +102,7 @@ class Call:
     ) -> None:
         self.traced, self.record, self.is_root = traced, record, is_root
         self.span: Span | None = None
-        self.usage: UsageMeter | None = None
+        self.usage: readers.usage.UsageMeter | None = None
         if is_root or isinstance(record, ForeignTrace):
             record.app_tracer = providers.connect()
         inner = {**context, RECORD_KEY: record, LENDER_KEY: None, WATCHER_KEY: None}
@@ -116,7 +115,7 @@ class Call:
             self._given = (args, kwargs)
             self._record_arguments(self.span.attributes, traced.bind(args, kwargs))
             if traced.span_type in _MODEL_TYPES:
-                self.usage = UsageMeter()
+                self.usage = readers.usage.UsageMeter()
             inner[SPAN_KEY] = self.span
         self.context = Context(inner)
 

@@ -5,13 +5,11 @@ import time
 from typing import Any
 
 from evalmart.attributes import SpanAttributes
-from evalmart.tracing import faults
+from evalmart.tracing import faults, readers
 from evalmart.tracing.calls import Call
 from evalmart.tracing.encoding import MAX_VALUE_BYTES, TRUNCATED, Encoder, to_jsonable
 from evalmart.tracing.mapping import RETURN
 from evalmart.tracing.web_events import WebEvents, own_text
-from evalmart_udfs.conventions.messages import TOOL_CALL, TOOL_RESULT
-from evalmart_udfs.conventions.providers import StreamReader
 
 CHUNK_COUNT = "ai.observability.generation.chunks_received"
 FIRST_CHUNK_MS = "ai.observability.generation.time_to_first_token_ms"
@@ -28,7 +26,7 @@ class Chunks:
     def __init__(self, call: Call, media_type: str = "") -> None:
         self.call = call
         self._count = 0
-        self._reader = StreamReader(MAX_VALUE_BYTES)
+        self._reader = readers.providers.StreamReader(MAX_VALUE_BYTES)
         # A character's bytes may be split between two chunks.
         self._decoder = _Decoder(errors="replace")
         self._events = WebEvents.of(media_type)
@@ -102,7 +100,10 @@ class Chunks:
         self._read(self._decoder.decode(b"", final=True) + ("\n\n" if self._events else ""))
         message = self._reader.message()
         text = message.text
-        if any(part.type in (TOOL_CALL, TOOL_RESULT) for part in message.parts):
+        if any(
+            part.type in (readers.messages.TOOL_CALL, readers.messages.TOOL_RESULT)
+            for part in message.parts
+        ):
             return to_jsonable(message.as_data()), text if message.has_words else None
         if self._events is not None:
             return to_jsonable("".join(map(str, items))), text or None

@@ -3,13 +3,13 @@
 from typing import Any
 
 from evalmart.attributes import SpanAttributes
+from evalmart.tracing import readers
 from evalmart.tracing.encoding import to_jsonable
-from evalmart_udfs.conventions.usage import UsageMeter
 
 _COST = SpanAttributes.COST
 
 
-def cost_attributes(meter: UsageMeter, asked_for: object) -> dict[str, Any]:
+def cost_attributes(meter: "readers.usage.UsageMeter", asked_for: object) -> dict[str, Any]:
     """`asked_for` is the call's `model` argument, for a reply that names no model."""
     if meter.is_empty:
         return {}

@@ -35,7 +35,7 @@ def is_ai(attribute_keys: Iterable[str] | None) -> bool:
     # Imported here, since an app with no other library's spans has no use for their conventions.
     from evalmart_udfs.conventions.spans import AI_PREFIXES
 
-    return any(key.startswith(AI_PREFIXES) or key == "span_type" for key in attribute_keys or ())
+    return any(key.startswith(AI_PREFIXES) for key in attribute_keys or ())
 
 
 class ForeignTrace(Record):

@@ -6,10 +6,10 @@ from typing import Any
 
 from evalmart.attributes import SpanAttributes
 from evalmart.errors import InputError, unknown
+from evalmart.tracing import readers
 from evalmart.tracing.credentials import WITHHELD, Placeholder, is_secret
 from evalmart.tracing.encoding import clean_text, to_jsonable
 from evalmart.tracing.options import checked_rate
-from evalmart_udfs.conventions.documents import contexts_in
 
 Attributes = Mapping[str, str] | Callable[..., Mapping[str, Any] | None] | None
 
@@ -94,7 +94,11 @@ def context_texts(contexts: Any) -> Any:
         return None
     documents = contexts if isinstance(contexts, list) else [contexts]
     # Hits with no text are kept for the viewer. A build does not take them for contexts.
-    return documents if set(map(type, documents)) <= {str} else contexts_in(documents) or documents
+    return (
+        documents
+        if set(map(type, documents)) <= {str}
+        else readers.documents.contexts_in(documents) or documents
+    )
 
 
 def _parameters(fn: Callable[..., Any]) -> list[inspect.Parameter]:
