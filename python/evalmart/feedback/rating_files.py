@@ -21,6 +21,7 @@ from evalmart.records import event_queries
 from evalmart.runs.log import read_runs
 from evalmart.scorers.score_targets import Target
 from evalmart.warehouses import connect
+from evalmart.warehouses.macros import Macros
 
 # Each field, with the other name that its column may have.
 FIELDS = {
@@ -33,7 +34,6 @@ FIELDS = {
     "comment": "comments",
     "rater": "rated by",
 }
-_WORDS = {"true": True, "yes": True, "false": False, "no": False}
 # "1,500" could be either reading, so it is refused.
 _DECIMAL_COMMA = re.compile(r"-?\d+,(\d{1,2}|\d{4,})|-?0,\d+")
 
@@ -139,7 +139,13 @@ def _score(text: str) -> Any:
     try:
         return float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
     except ValueError:
-        return _WORDS.get(text, text)
+        return _rating_words().get(re.sub("[ -]", "_", text), text)
+
+
+@cache
+def _rating_words() -> Mapping[str, bool]:
+    """The same words as in a table of ratings."""
+    return dict(Macros("duckdb").rating_words())
 
 
 @contextmanager

@@ -6,7 +6,6 @@ from enum import StrEnum
 from typing import TypeVar
 
 from evalmart.datasets.dataset_spec import ANSWER_FIELDS, with_short_keys
-from evalmart.datasets.dataset_spec import FIELDS as FIELDS
 from evalmart.datasets.examples import ColumnMap, Example
 from evalmart.datasets.rows import Row
 from evalmart.errors import InputError, unknown
