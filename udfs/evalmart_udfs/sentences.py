@@ -7,9 +7,12 @@ _CODE_BLOCK = re.compile(r"(^```.*?(?:^```|\Z))", re.MULTILINE | re.DOTALL)
 _LIST_MARKER = re.compile(r"(?:[-*+•>]|#{1,6}|\(?(?:\d{1,3}|[a-z])[.)])\s+")
 _CLOSERS = "\"'”’»)\\]*_」』）"
 _CITATIONS = r"(?:\[\d{1,3}\])*"
+# Stops that are never anything else: Chinese and Japanese, Indic, Arabic and Urdu, Armenian,
+# Ethiopic, Burmese, Khmer, Mongolian and Canadian syllabics.
+_OWN_STOPS = "。｡！？।॥؟\u06d4\u0589።፧။។៕\u1803\u166e"
 # A Latin stop ends a sentence only before a space, which spares "3.50" and "example.com".
 _STOP = re.compile(
-    rf"[。！？।؟]+[{_CLOSERS}]*|(?<![.!?…])[.!?…]++[{_CLOSERS}]*+{_CITATIONS}(?=\s+(?P<next>\S))"
+    rf"[{_OWN_STOPS}]+[{_CLOSERS}]*|(?<![.!?…])[.!?…]++[{_CLOSERS}]*+{_CITATIONS}(?=\s+(?P<next>\S))"
 )
 _LAST_WORD = re.compile(r"[\w.]*$")
 _INITIALS = re.compile(r"(?:[A-Z]\.)*[A-Z]")
@@ -19,6 +22,9 @@ _NEVER_LAST = re.compile(r"mrs?|ms|dr|prof|st|mt|gen|sen|rev|vs|cf|e\.g|i\.e|z\.
 _BEFORE_NUMBER = re.compile(
     r"nos?|nr|fig|vol|pp?|art|sec|ch|ca|ext|tel|jan|feb|mar|apr|ju[nl]|aug|sept?|oct|nov|dec", re.I
 )
+# German writes an ordinal number with a stop, as in "am 3. Oktober". "I am 30." is not one.
+_ORDINAL = re.compile(r"\b(?:(?<!I )[Aa]m|[Dd]e[mnrs]|[Dd]as|[Ii]m|[Vv]om|[Zz]u[mr]|beim) \d{1,3}$")
+_GERMAN_MONTH = re.compile(r"(?:Januar|Februar|März|Mai|Ju[nl]i|Oktober|Dezember)\b")
 _SOMETIMES_LAST = re.compile(r"etc|inc|ltd|co|corp|jr|sr|dept|min|max|incl|\w+(?:\.\w)+", re.I)
 
 
@@ -63,7 +69,9 @@ def _ends_sentence(stop: re.Match[str]) -> bool:
         return stop[0] in ("!", "?") or not following.islower()
     before = stop.string[max(0, stop.start() - 12) : stop.start()]
     word = _LAST_WORD.findall(before)[0]
-    if _NEVER_LAST.fullmatch(word):
+    if _NEVER_LAST.fullmatch(word) or _ORDINAL.search(before):
+        return False
+    if word.isdigit() and len(word) < 3 and _GERMAN_MONTH.match(stop.string, stop.start("next")):
         return False
     if _INITIALS.fullmatch(word):
         return bool(_USUAL_OPENING.match(stop.string, stop.start("next")))

@@ -43,6 +43,7 @@ def read_spans(path: Path, zone: tzinfo | None = None) -> Iterator[Arrival]:
 
 
 def _spans_in(document: Any, zone: tzinfo | None) -> Iterator[Arrival]:
+    document = otlp.as_request(document)
     if isinstance(document, bytes):
         yield from otlp.from_protobuf(document)
     elif isinstance(document, list):

@@ -44,6 +44,30 @@ def from_json(document: Any) -> Iterator[Arrival]:
     return _arrivals(traces)
 
 
+def as_request(document: Any) -> Any:
+    """Grafana Tempo's exports, and OTLP before 0.15, in today's names. Others stay as they are."""
+    if not isinstance(document, dict):
+        return document
+    trace = document.get("trace")
+    if isinstance(trace, dict) and trace.keys() & {"batches", *JSON_KEYS}:
+        document = trace
+    resources = document.get("batches", document.get(JSON_KEYS[0]))
+    if not isinstance(resources, list):
+        return document
+    return {JSON_KEYS[0]: list(map(_with_scopes, resources))}
+
+
+def _with_scopes(resource: Any) -> Any:
+    libraries = resource.get("instrumentationLibrarySpans") if isinstance(resource, dict) else None
+    if not isinstance(libraries, list) or resource.get("scopeSpans"):
+        return resource
+    scopes = [
+        {"scope": one.get("instrumentationLibrary"), **one} if isinstance(one, dict) else one
+        for one in libraries
+    ]
+    return {**resource, "scopeSpans": scopes}
+
+
 def _objects(parents: Iterable[Mapping[str, Any]], *keys: str) -> list[Mapping[str, Any]]:
     items = [item for parent in parents for key in keys for item in parent.get(key) or ()]
     if not all(isinstance(item, dict) for item in items):

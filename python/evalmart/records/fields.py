@@ -3,15 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from evalmart.scorers.judged_record import as_given
 from evalmart_udfs.conventions import records
-from evalmart_udfs.conventions.documents import contexts_in
-from evalmart_udfs.conventions.exchange import found_in, text_of
 from evalmart_udfs.conventions.fields import fields_of as object_fields
 from evalmart_udfs.conventions.fields import parsed
 from evalmart_udfs.conventions.messages import ASSISTANT, USER
-from evalmart_udfs.conventions.providers import PLAIN
 from evalmart_udfs.conventions.spans import span_content, trulens
-from evalmart_udfs.conventions.stored_text import stored_text
 
 Attributes = Mapping[str, Any]
 # A row of `evalmart__events`, with its JSON columns parsed.
@@ -70,18 +67,6 @@ def root_of(rows: Sequence[EventRow]) -> EventRow:
     return next(row for row in rows if row["event_id"] == event_id)
 
 
-def as_judged(record: Mapping[str, Any]) -> dict[str, Any]:
-    """A record for a judge: the text in place of a framework's value, and documents as texts."""
-    question, answer = found_in(record["input"], USER), found_in(record["output"], ASSISTANT)
-    return {
-        **record,
-        "input": _as_given(record["input"], text_of(question), USER),
-        "output": _as_given(record["output"], text_of(answer), ASSISTANT),
-        "retrieved_contexts": contexts_in(record["retrieved_contexts"]),
-        "unread_reason": records.unread_reason(question, answer),
-    }
-
-
 def _span(row: EventRow) -> records.Span:
     place = (row["event_id"], row["span_id"], row["parent_span_id"], bool(row["is_root"]))
     times = (row["start_timestamp"], row["timestamp"])
@@ -95,8 +80,8 @@ def _alone(attributes: Attributes) -> records.RecordTexts:
 def _fields(root: records.Span, spans: Sequence[records.Span]) -> dict[str, Any]:
     texts, own = records.read_record(spans, root), root.attributes
     fields = {
-        "output": _as_given(own.get(trulens.KEYS["output"]), texts.output, ASSISTANT),
-        "input": _as_given(own.get(trulens.KEYS["input"]), texts.input, USER),
+        "output": as_given(own.get(trulens.KEYS["output"]), texts.output, ASSISTANT),
+        "input": as_given(own.get(trulens.KEYS["input"]), texts.input, USER),
         "inputs": arguments_of(own) or dict(object_fields(parsed(texts.arguments))),
         "query_text": texts.query_text,
     }
@@ -105,9 +90,3 @@ def _fields(root: records.Span, spans: Sequence[records.Span]) -> dict[str, Any]
     if texts.retrieved_contexts is not None:
         fields["retrieved_contexts"] = texts.retrieved_contexts
     return fields
-
-
-def _as_given(value: Any, text: str | None, role: str) -> Any:
-    """A function's own number, list or dictionary stays one, where the table has its JSON."""
-    found = None if isinstance(value, str) else found_in(value, role)
-    return value if found and found.kind == PLAIN and text == stored_text(value) else text

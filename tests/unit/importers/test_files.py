@@ -60,6 +60,10 @@ OTLP_FORMS = {
     "protobuf's own JSON": json_format.MessageToJson(
         TracesData.FromString(MESSAGE), preserving_proto_field_name=True
     ),
+    "Tempo's batches": TEXT.replace('"resourceSpans"', '"batches"')
+    .replace('"scopeSpans"', '"instrumentationLibrarySpans"')
+    .replace('"scope"', '"instrumentationLibrary"'),
+    "Tempo's second API": json.dumps({"trace": DOCUMENT}),
     "protobuf": MESSAGE,
     "collector's frames": (len(MESSAGE).to_bytes(4, "big") + MESSAGE) * 2,
     "gzip": gzip.compress(MESSAGE),

@@ -19,6 +19,12 @@ from evalmart_udfs.sentences import split_sentences
         ["The answer is no.", "It closed in 2020.", "Really?!", "Yes."],
         ["Take vitamin C.", "It helps."],
         ["She lives in the U.S.", "The U.S. Senate met."],
+        ["دکان کھلی ہے\u06d4", "اتوار کو بند ہے\u06d4"],
+        ["ሱቁ ጠዋት ይከፈታል።", "እሁድ ዝግ ነው።"],
+        ["Խանութը բաց է\u0589", "Կիրակի փակ է\u0589"],
+        ["ဆိုင်ဖွင့်သည်။", "ကားရပ် အခမဲ့။"],
+        ["Wir öffnen am 3. April.", "Montag, 5. Mai ist zu.", "Es sind 12.", "Parken ist frei."],
+        ["I am 30.", "She is 20."],
         ["यह खुला है।", "वह बंद है।"],
     ],
 )

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from evalmart.viewer import formats
 from evalmart.viewer.pages.verdicts import marked_answer, rated_contexts
-from evalmart.viewer.spans.conversation import conversation
 from evalmart.viewer.spans.details import span_details
 from evalmart.viewer.spans.tree import in_tree_order
 
@@ -59,7 +58,7 @@ SHAPES = {
             "messages": [
                 {"type": "human", "content": "Weather?"},
                 {"type": "ai", "content": "", "tool_calls": [{"name": "forecast", "args": CITY}]},
-                {"type": "tool", "content": "Rain"},
+                {"type": "tool", "content": "Rain", "tool_call_id": "1"},
             ]
         },
         "It rains.",
@@ -109,6 +108,12 @@ ATTRIBUTES = st.sampled_from(
 )
 
 
+def conversation(attributes, given, returned):
+    values = {"input.value": given, "output.value": returned}
+    event = {"record": {}, "record_attributes": attributes | values, "resource_attributes": {}}
+    return span_details(event)["messages"]
+
+
 def tree(parents):
     at = datetime(2026, 1, 1)
     spans = [
@@ -135,8 +140,14 @@ def test_each_convention_gives_the_same_conversation(shape):
 def test_an_image_is_named_and_a_plain_call_is_no_conversation():
     image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
     (message,) = conversation({}, {"messages": [{"role": "user", "content": [image]}]}, None)
-    assert message.texts == ["[image_url]"]
+    assert message.texts == ["[image]"]
     assert conversation({}, {"query": "Why?"}, "Because.") == []
+
+
+def test_reasoning_is_shown_apart_from_the_answer():
+    blocks = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "Yes."}]
+    (message,) = conversation({}, None, {"role": "assistant", "content": blocks})
+    assert (message.thoughts, message.texts) == (["Hm."], ["Yes."])
 
 
 @given(st.dictionaries(ATTRIBUTES, JSON, max_size=3))

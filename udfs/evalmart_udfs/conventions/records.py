@@ -107,15 +107,18 @@ def in_time_order(spans: Iterable[Span]) -> list[Span]:
 def read_record(spans: Sequence[Span], root: Span | None = None) -> RecordTexts:
     """The texts of the record that these spans make up."""
     root = root or root_of(spans)
-    outlines = {
+    return record_texts(spans, root, outlines_of(spans, root))
+
+
+def outlines_of(spans: Sequence[Span], root: Span) -> dict[str, Outline]:
+    return {
         span.event_id: outline_of(span.attributes, span.record, span.event_id == root.event_id)
         for span in spans
     }
-    return record_texts(spans, root, outlines)
 
 
 def record_texts(spans: Sequence[Span], root: Span, outlines: dict[str, Outline]) -> RecordTexts:
-    """The same from the spans' outlines, by event id."""
+    """A record's texts from its spans' outlines, by event id."""
     own = outlines[root.event_id]
     inner = [span for span in in_time_order(spans) if span.event_id != root.event_id]
     steps = [(span, outlines[span.event_id]) for span in main_line(inner, root, outlines)]

@@ -1,44 +1,37 @@
 """What one span's event holds: input, output, messages, documents, logs and exception."""
 
-from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from evalmart.attributes import SpanAttributes
-from evalmart.runs.datasets import Row
+from evalmart.datasets.rows import Row
 from evalmart.viewer.formats import as_text, parsed
-from evalmart.viewer.spans.conversation import conversation, indexed
+from evalmart_udfs.conventions.documents import contexts_in
+from evalmart_udfs.conventions.messages import REASONING, TOOL_CALL, Message
+from evalmart_udfs.conventions.spans import span_content, with_messages
 
-_ARGUMENT = f"{SpanAttributes.CALL.KWARGS}."
-_INPUTS = (
-    *("input.value", "inputs", "gen_ai.tool.call.arguments", SpanAttributes.RECORD_ROOT.INPUT),
-    *(SpanAttributes.RETRIEVAL.QUERY_TEXT, "gen_ai.retrieval.query.text"),
-)
-_OUTPUTS = (
-    *(SpanAttributes.CALL.RETURN, "output.value", "output", "gen_ai.tool.call.result"),
-    *(SpanAttributes.RETRIEVAL.RETRIEVED_CONTEXTS, SpanAttributes.RECORD_ROOT.OUTPUT),
-)
-_DOCUMENTS = (
-    SpanAttributes.RETRIEVAL.RETRIEVED_CONTEXTS,
-    *("gen_ai.retrieval.documents", "retrieval.documents"),
-)
-_DOCUMENT_TEXTS = ("content", "document.content", "page_content", "text")
+
+class ShownMessage(NamedTuple):
+    role: str
+    name: str | None
+    thoughts: list[str]
+    # Media is named and never loaded: its address is the traced app's, not ours.
+    texts: list[str]
+    # The tool's name and its arguments.
+    tool_calls: list[tuple[str, str]]
 
 
 def span_details(event: Row) -> dict[str, Any]:
     """`event` has its JSON columns parsed."""
     attributes, happenings = event["record_attributes"], event["record"].get("events") or []
-    arguments = {
-        key.removeprefix(_ARGUMENT): parsed(value)
-        for key, value in attributes.items()
-        if key.startswith(_ARGUMENT)
-    }
-    given, returned = arguments or _first(attributes, _INPUTS), _first(attributes, _OUTPUTS)
+    content = with_messages(span_content(attributes, happenings))
+    given = _first(content.given, content.input, content.query)
+    if isinstance(given, dict):
+        given = {name: parsed(value) for name, value in given.items()}
     return {
         "input": given,
-        "output": returned,
-        "messages": conversation(attributes, given, returned),
-        "documents": _documents(attributes),
+        "output": _first(content.returned, content.output, content.documents),
+        "messages": [_shown(message) for message in (*content.asked, *content.answered)],
+        "documents": contexts_in(content.documents) or [],
         "attributes": dict(sorted(attributes.items())),
         "resource": dict(sorted(event["resource_attributes"].items())),
         "exceptions": [e.get("attributes") or {} for e in happenings if e["name"] == "exception"],
@@ -53,20 +46,18 @@ def span_details(event: Row) -> dict[str, Any]:
     }
 
 
-def _first(attributes: Mapping[str, Any], keys: tuple[str, ...]) -> Any:
-    return next((parsed(attributes[key]) for key in keys if attributes.get(key) is not None), None)
+def _first(*values: Any) -> Any:
+    return next((parsed(value) for value in values if value is not None), None)
 
 
-def _documents(attributes: Mapping[str, Any]) -> list[str]:
-    found = _first(attributes, _DOCUMENTS) or indexed(attributes, "retrieval.documents")
-    texts = []
-    for document in found if isinstance(found, list) else [found]:
-        if isinstance(document, dict):
-            fields = document.get("document", document)
-            text = _first(fields, _DOCUMENT_TEXTS) if isinstance(fields, dict) else None
-            document = text or document
-        texts.append(as_text(document))
-    return texts
+def _shown(message: Message) -> ShownMessage:
+    shown = ShownMessage(message.role, message.name, [], [], [])
+    for part in message.parts:
+        if part.type == TOOL_CALL:
+            shown.tool_calls.append((part.name or "tool", as_text(part.arguments)))
+        elif part.text:
+            (shown.thoughts if part.type == REASONING else shown.texts).append(part.text)
+    return shown
 
 
 def _time(nanoseconds: Any) -> datetime | None:

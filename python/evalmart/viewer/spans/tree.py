@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from evalmart.runs.datasets import Row
+from evalmart.datasets.rows import Row
 
 
 def in_tree_order(spans: list[Row]) -> list[Row]:

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from evalmart_udfs.conventions.fields import Fields, fields_of, items_of, word
-from evalmart_udfs.conventions.messages import USER
-from evalmart_udfs.conventions.providers import read
+from evalmart_udfs.conventions.messages import ASSISTANT, USER, last_turn
+from evalmart_udfs.conventions.providers import PLAIN, messages_in, read
 from evalmart_udfs.conventions.spans import (
     gen_ai,
     google_adk,
@@ -77,10 +77,16 @@ def span_content(attributes: Fields, events: Any = ()) -> Content:
 def with_messages(content: Content) -> Content:
     """The same, with the messages in its arguments and result if it lists none."""
     returned = content.output if content.returned is None else content.returned
-    return content._replace(
-        asked=content.asked or read(content.given, USER).messages,
-        answered=content.answered or read(returned).messages,
-    )
+    given = content.input if content.given is None else content.given
+    asked = content.asked or read(given, USER).messages
+    answered = content.answered or read(returned).messages
+    if any(message.role == USER for message in answered):
+        # A graph returns its whole thread, with what it was asked.
+        turn = last_turn(answered)
+        asked, answered = answered[: len(answered) - len(turn)], turn
+    elif asked and not answered and word(returned) and read(returned).kind == PLAIN:
+        answered = messages_in(returned, ASSISTANT)
+    return content._replace(asked=asked, answered=answered)
 
 
 def has_documents(attributes: Fields) -> bool:
