@@ -14,6 +14,8 @@ from evalmart.tracing.options import checked_rate
 Attributes = Mapping[str, str] | Callable[..., Mapping[str, Any] | None] | None
 
 RETURN = "return"
+# An endpoint's request, response and background tasks are not what the user asked.
+_WEB_FRAMEWORKS = ("starlette.", "fastapi.")
 
 
 class Traced:
@@ -75,7 +77,8 @@ class Traced:
             is_rest = name == self._rest and name not in self._positional
             if is_rest and copy and isinstance(value, (list, tuple)):
                 value, copy = value[0], copy[0]
-            if not isinstance(copy, Placeholder):
+            is_plumbing = str(type(value).__module__).startswith(_WEB_FRAMEWORKS)
+            if not (is_plumbing or isinstance(copy, Placeholder)):
                 return value, copy
         return None, None
 

@@ -16,19 +16,14 @@ def question_of(given: Any, snapshot: Any) -> Any:
 
 def answer_of(result: Any, snapshot: Any) -> Any:
     """A wrapper with no answer in it stays whole, so that a build can say why it has no score."""
-    message = (
-        None
-        if _is_prose(result)
-        else readers.messages.answering_message(
-            readers.providers.read(result, readers.messages.ASSISTANT).messages
-        )
-    )
-    if message is None:
-        return readers.media.without_media(to_jsonable(result) if type(result) is str else snapshot)
-    structured = message.parts[0].value
-    return readers.media.without_media(
-        to_jsonable(message.text if structured is None else structured)
-    )
+    said = () if _is_prose(result) else readers.providers.read(result).messages
+    if said and (message := readers.messages.answering_message(said)):
+        structured = message.parts[0].value
+        snapshot = to_jsonable(message.text if structured is None else structured)
+    elif type(result) is str:
+        # A stream's text, where the snapshot is all that it held.
+        snapshot = to_jsonable(result)
+    return readers.media.without_media(snapshot)
 
 
 def _is_prose(value: Any) -> bool:

@@ -181,7 +181,7 @@ def endpoint(body, is_async=False, **options):
     def chat(question: str):
         return StreamingResponse(body(), **options)
 
-    async def chat_later(question: str):
+    async def chat_later(request: Request, question: str):
         return chat(question)
 
     app = FastAPI()

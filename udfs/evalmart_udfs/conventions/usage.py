@@ -149,6 +149,11 @@ class UsageMeter:
         fields = langchain.constructed(bedrock.payload(fields_of(parsed(reply))))
         if not fields:
             return
+        self.is_cortex = self.is_cortex or cortex.is_reply(fields)
+        # Nearly every chunk of a chat stream only goes on with the reply.
+        is_same = self._reply_id and word(fields.get("id")) == self._reply_id
+        if is_same and self.model and first(fields, *_USAGE_FIELDS, "x_groq") is None:
+            return
         inner = (fields_of(fields[name]) for name in _HOLDERS if name in fields)
         holders = [fields, *inner]
         usages = [fields_of(first(holder, *_USAGE_FIELDS)) for holder in holders]
@@ -156,7 +161,6 @@ class UsageMeter:
         self._notice_next_reply(fields, has_usage=bool(usage))
         models = (word(first(holder, *_MODEL_FIELDS)) for holder in holders)
         self.model = next(filter(None, models), self.model)
-        self.is_cortex = self.is_cortex or cortex.is_reply(fields)
         # LangChain's chunks are made to be added up. Every provider's own are running totals.
         is_increment = word(fields.get("type")) == "AIMessageChunk"
         for name, count in _counts_in(usage).items():

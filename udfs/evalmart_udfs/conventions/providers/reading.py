@@ -6,12 +6,14 @@ from evalmart_udfs.conventions.fields import Fields, fields_of, first, items_of,
 from evalmart_udfs.conventions.messages import (
     ASSISTANT,
     SYSTEM,
+    TOOL,
     USER,
     Message,
     Part,
     answer_in,
     question_in,
     role_named,
+    text_part,
 )
 from evalmart_udfs.conventions.providers import (
     agents,
@@ -150,6 +152,8 @@ class _Reader:
         return found
 
     def _fields(self, fields: Fields, role: str | None, depth: int) -> list[Message] | None:
+        if message := _bare_message(fields):
+            return [message]
         entries = self._unwrap(fields)
         if entries is None and any(name in fields for name in CONTENT_FIELDS):
             # Anthropic's replies and the Responses API's items say that they are messages.
@@ -197,6 +201,14 @@ class _Reader:
 
     def _all(self, entries: list[Any], depth: int) -> list[Message]:
         return [m for entry in entries for m in self.messages(entry, None, depth + 1) or ()]
+
+
+def _bare_message(fields: Fields) -> Message | None:
+    """Most of a long conversation is a role and a text, which no provider need be asked about."""
+    text, role = word(fields.get("content")), role_named(fields.get("role"))
+    if len(fields) != 2 or role in (None, TOOL) or text[:1] in ("", "["):
+        return None
+    return Message(str(role), (text_part(text),))
 
 
 def _request(fields: Fields) -> list[Any] | None:
