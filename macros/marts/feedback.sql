@@ -24,7 +24,8 @@
     from (
         {% for given in evalmart.as_list(evalmart.setting('feedback')) %}
             {{ 'union all' if not loop.first }}
-            {{ evalmart.feedback_rows({'model': given} if given is string else given, 'entry ' ~ loop.index ~ ' of evalmart_feedback') }}
+            {% set entry = {'model': given} if given is string else given %}
+            {{ evalmart.feedback_rows(entry, 'entry ' ~ loop.index ~ ' of evalmart_feedback') }}
         {% endfor %}
     ) as ratings
     left join (
@@ -105,7 +106,8 @@
 {% macro feedback_columns(entry, where) %}
     {% set constants = ['app_name', 'run_name', 'metric_name', 'rater'] %}
     {% set fields = constants + ['record_id', 'input_id', 'score', 'comment', 'rated_at'] %}
-    {% do evalmart.check_keys(entry, where, [], ['model', 'package', 'source', 'columns', 'scale', 'higher_is_better'] + constants) %}
+    {% set options = ['model', 'package', 'source', 'columns', 'scale', 'higher_is_better'] %}
+    {% do evalmart.check_keys(entry, where, [], options + constants) %}
     {% set mapped = entry.get('columns') or {} %}
     {% do evalmart.check_keys(mapped, '`columns` of ' ~ where, [], fields) %}
     {% set columns = evalmart.user_columns(entry, where) %}

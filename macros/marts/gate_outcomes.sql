@@ -15,7 +15,8 @@
         -- Nothing says which inputs the missing records belong to. So every record weighs the same,
         -- and against a baseline each missing one loses the whole scale.
         else (
-            totals.record_sum + {{ unreached }} * case when checks.check_name = 'max_regression' then 1 else scorers.worst_value end
+            totals.record_sum
+            + {{ unreached }} * case when checks.check_name = 'max_regression' then 1 else scorers.worst_value end
         ) / nullif(totals.record_weight + {{ unreached }}, 0)
     end
 {% endmacro %}
@@ -39,7 +40,8 @@
     || case
         when actual_value is null then 'no data for ' || check_name || '. ' || case
             when empty_table_name is not null then empty_table_name || ' yields no rows of a run to check in this build.'
-            when run_id is null then 'No finished run matches the gate. A run from a table counts only while the table has its rows.'
+            when run_id is null
+                then 'No finished run matches the gate. A run from a table counts only while the table has its rows.'
             when record_count = 0 then 'The run has no records.'
             when check_name like '%latency%' then 'The records have no latency.'
             when metric_name is null then 'The records have no cost, or a model has no price.'
@@ -62,8 +64,8 @@
             ) || '.'
             || case
                 when failure_rule = 'worst_score' then ' ' || {{ failed }} || ', and each counts as the worst score.'
-                when failure_rule = 'left_out' then ' ' || {{ failed }} || ', and are left out since the gate sets min_coverage.'
-                when failure_rule = 'fails_gate' then ' ' || {{ failed }} || ', and the scale has no worst score, which also fails it.'
+                when failure_rule = 'left_out' then ' ' || {{ failed }} || ', and min_coverage accepts that.'
+                when failure_rule = 'fails_gate' then ' ' || {{ failed }} || ', on a scale with no worst score.'
                 when failed_count > 0 then ' ' || {{ failed }} || '.'
                 else ''
             end

@@ -33,7 +33,8 @@
 {% macro metric_columns(taken, most=500) %}
     {% set metrics = ref('evalmart__metrics') %}
     {% set wanted = [] %}
-    {% for entry in evalmart.as_list(evalmart.setting('tables')) + evalmart.as_list(evalmart.setting('monitors')) if entry is mapping %}
+    {% set entries = evalmart.as_list(evalmart.setting('tables')) + evalmart.as_list(evalmart.setting('monitors')) %}
+    {% for entry in entries if entry is mapping %}
         {% for name in evalmart.as_list(entry.get('metrics')) %}{% do wanted.append((name | string, false)) %}{% endfor %}
     {% endfor %}
     {% if evalmart.existing('evalmart__metrics') %}
@@ -48,7 +49,9 @@
     {% endif %}
     {% set wanted = wanted | unique(case_sensitive=true) | list %}
     {% if wanted | length > most %}
-        {% do log('evalmart: evalmart__record_scores shows the first ' ~ most ~ ' metrics. evalmart__scores has all.', info=true) %}
+        {% do log(
+            'evalmart: evalmart__record_scores shows the first ' ~ most ~ ' metrics. evalmart__scores has all.', info=true
+        ) %}
     {% endif %}
     {% set columns = {} %}
     {% for name, is_human in wanted[:most] %}

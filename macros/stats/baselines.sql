@@ -14,7 +14,9 @@
             end) as baseline_run_name
         from (
             select *, lag(run_number) over ({{ like_runs }}) as previous_number
-            from (select *, {{ evalmart.is_usable_run('given') }} as is_usable from {{ ref('evalmart__runs') }} as given) as flagged
+            from (
+                select *, {{ evalmart.is_usable_run('given') }} as is_usable from {{ ref('evalmart__runs') }} as given
+            ) as flagged
         ) as ordered
         left join ({{ evalmart.overlapping_runs() }}) as overlapping on ordered.run_id = overlapping.run_id
         left join {{ ref('evalmart__runs') }} as previous

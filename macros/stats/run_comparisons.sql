@@ -21,7 +21,8 @@
     from {{ ref('evalmart__records') }} as records
     inner join {{ sides }} as sides on records.run_id = sides.side_run_id
     group by sides.run_id, sides.baseline_run_id, records.input_id
-    having min(case when sides.is_candidate then {{ expected }} end) != min(case when not sides.is_candidate then {{ expected }} end)
+    having min(case when sides.is_candidate then {{ expected }} end)
+        != min(case when not sides.is_candidate then {{ expected }} end)
 {% endmacro %}
 
 

@@ -28,5 +28,8 @@
 {# How many of them a scorer never reached, given its number of rows. People rate a sample, and a
    record need not have a latency or a cost, so those miss none. #}
 {% macro unreached_count(run, source, row_count) -%}
-    case when {{ source }} in ('human', 'record') then 0 else greatest({{ evalmart.expected_count(run) }} - ({{ row_count }}), 0) end
+    case
+        when {{ source }} in ('human', 'record') then 0
+        else greatest({{ evalmart.expected_count(run) }} - ({{ row_count }}), 0)
+    end
 {%- endmacro %}

@@ -37,6 +37,6 @@ models:
       - name: human_mean
         description: The mean of the ratings alone.
       - name: human_ci_low
-        description: The lower end of the 95% t interval of the ratings alone.
+        description: The lower end of the 95% interval of the ratings alone.
       - name: human_ci_high
         description: The upper end of that interval.

@@ -40,7 +40,7 @@ models:
       - name: source
         description: '{{ doc("evalmart_source") }}'
       - name: judge_name
-        description: The judge model or scorer. NULL for people, whose ratings are pooled here.
+        description: The judge model or scorer. NULL for people, whose ratings of a record count as one score.
       - name: metric_version
         description: '{{ doc("evalmart_metric_version") }}'
       - name: higher_is_better
@@ -55,3 +55,9 @@ models:
         description: '{{ doc("evalmart_scored_count") }}'
       - name: unscored_count
         description: '{{ doc("evalmart_unscored_count") }}'
+      - name: failed_count
+        description: '{{ doc("evalmart_failed_count") }}'
+      - name: pending_count
+        description: '{{ doc("evalmart_pending_count") }}'
+      - name: inapplicable_count
+        description: '{{ doc("evalmart_inapplicable_count") }}'

@@ -29,3 +29,7 @@ models:
         description: '{{ doc("evalmart_actual_value") }}'
       - name: reason
         description: '{{ doc("evalmart_reason") }}'
+      - name: failed_count
+        description: '{{ doc("evalmart_gate_failed_count") }}'
+      - name: failure_rule
+        description: '{{ doc("evalmart_failure_rule") }}'

@@ -3,7 +3,7 @@ version: 2
 models:
   - name: evalmart__gate_results
     description: >-
-      One row per limit in `evalmart_gates` and scorer that it applies to.
+      One row per limit in `evalmart_gates`, and run and scorer that it applies to.
     columns:
       - name: gate_number
         description: '{{ doc("evalmart_gate_number") }}'
@@ -31,3 +31,7 @@ models:
         description: Whether the run meets the limit.
       - name: reason
         description: '{{ doc("evalmart_reason") }}'
+      - name: failed_count
+        description: '{{ doc("evalmart_gate_failed_count") }}'
+      - name: failure_rule
+        description: '{{ doc("evalmart_failure_rule") }}'

@@ -39,3 +39,9 @@ models:
         description: The judge's highest rating, which is stored as 1.
       - name: is_built_in
         description: Whether the rubric comes with evalmart.
+      - name: failed_count
+        description: '{{ doc("evalmart_failed_count") }}'
+      - name: pending_count
+        description: '{{ doc("evalmart_pending_count") }}'
+      - name: inapplicable_count
+        description: '{{ doc("evalmart_inapplicable_count") }}'

@@ -49,4 +49,10 @@ models:
       - name: verdict
         description: "`better` or `worse` if the interval leaves out zero, else `inconclusive`."
       - name: note
-        description: Why there is no interval, such as another judge or metric version in the baseline.
+        description: Why there is no interval, or that the runs differ in their inputs or expected answers.
+      - name: baseline_unpaired_count
+        description: The baseline's other inputs.
+      - name: failed_count
+        description: The run's records that failed or were never scored. The means leave them out.
+      - name: baseline_failed_count
+        description: The same for the baseline.

@@ -4,7 +4,7 @@ models:
   - name: evalmart__run_metrics
     description: >-
       One row per run, metric and scorer. The trials of an input are averaged first, so each input counts
-      once.
+      once. A metric that several people have rated also has a pooled row, with no `judge_name`.
     columns:
       - name: app_name
         description: '{{ doc("evalmart_app_name") }}'
@@ -25,7 +25,7 @@ models:
       - name: higher_is_better
         description: '{{ doc("evalmart_higher_is_better") }}'
       - name: mean_score
-        description: The mean over inputs. Missing scores are left out, so read it with `coverage`.
+        description: The mean over inputs. Missing scores are left out, so read it with `failed_count`.
       - name: ci_low
         description: '{{ doc("evalmart_ci_low") }}'
       - name: ci_high
@@ -40,3 +40,11 @@ models:
         description: The share of the run's records that have a score.
       - name: last_scored_at
         description: '{{ doc("evalmart_last_scored_at") }}'
+      - name: failed_count
+        description: '{{ doc("evalmart_failed_count") }}'
+      - name: pending_count
+        description: '{{ doc("evalmart_pending_count") }}'
+      - name: inapplicable_count
+        description: '{{ doc("evalmart_inapplicable_count") }}'
+      - name: is_unit_scale
+        description: Whether the scale is 0 to 1. A Python scorer's is while all of its scores in the application's runs lie there.

@@ -54,3 +54,7 @@ models:
         description: Whether every input has a record and every score asked of a judge was had.
       - name: finished_request_ids
         description: The metric requests that a build has finished, separated by commas. `Run.wait()` goes by them.
+      - name: is_superseded
+        description: Whether it came from a table that no longer yields it. Gates do not check such a run.
+      - name: run_number
+        description: Its place among the application's runs, from 1, in the order that baselines and gates use. It can change.

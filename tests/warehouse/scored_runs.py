@@ -10,8 +10,20 @@ from tests.workspace import NOON, root
 _ticks = itertools.count(NOON, 1000)
 
 
-def run(app, name, scores, *, metric="quality", latencies=None, ending=None, by=(), **settings):
-    """A finished run. Each item of `scores` is a score, None for a failure, or a list of trials.
+def run(
+    app,
+    name,
+    scores,
+    *,
+    metric="quality",
+    latencies=None,
+    expected=None,
+    ending=None,
+    by=(),
+    **settings,
+):
+    """A finished run. Each item of `scores` is a score, a status, None for a crash, or a list of
+    such trials.
 
     Input `n` has the records `<app>/<name>/<n>/<trial>`. `by` goes to `score`.
     """
@@ -22,6 +34,8 @@ def run(app, name, scores, *, metric="quality", latencies=None, ending=None, by=
             record_id = f"{run_id}/{number}/{trial}"
             attributes = {"~run.name": name, "~input_id": str(number), "~app_version": name}
             attributes |= {"~cost.cost": 0.01, "~cost.num_tokens": 10}
+            if expected:
+                attributes["~record_root.ground_truth_output"] = expected[number]
             options = {
                 "ms": latencies[number] if latencies else 100,
                 "error": "boom" if value is None else None,
@@ -48,7 +62,7 @@ def run(app, name, scores, *, metric="quality", latencies=None, ending=None, by=
 def score(record_id, metric, value, source="scorer", name="check", version="v1", higher=True):
     attributes = {
         ScoreAttributes.METRIC_NAME: metric,
-        ScoreAttributes.SCORE: value,
+        ScoreAttributes.STATUS if isinstance(value, str) else ScoreAttributes.SCORE: value,
         ScoreAttributes.SOURCE: source,
         ScoreAttributes.JUDGE_NAME: name,
         ScoreAttributes.METRIC_VERSION: version,

@@ -1,9 +1,18 @@
 """Each limit that a gate can set, just met and just missed. One build serves every case."""
 
+import re
+
 import pytest
 from pytest import approx
 
+from typer.testing import CliRunner
+
 import evalmart
+from evalmart import warehouses
+from evalmart.cli.main import app as commands
+from evalmart.runs.leaderboard import read_leaderboard
+from evalmart.viewer.addresses import link
+from tests.browsing import client
 from evalmart.errors import BuildError
 from evalmart.landing.batches import write_batch
 from evalmart.runs.log import Action
@@ -26,22 +35,37 @@ EVENTS = [
     *run("rescored", "old", [1]),
     *run("rescored", "new", [0]),
     score("rescored/new/0/0", "quality", 1, version="v2"),
+    *run("crashing", "only", [1] + [None] * 9),
+    *run("statuses", "only", [1, 1, "pending", "outdated", "missing_output", "no_claims"]),
+    *run("half scored", "only", [1, 1]),
+    score("half scored/only/0/0", "quality", 1, version="v2"),
+    *run("lengths", "only", [10, 20, None]),
+    *run("counts", "only", [0, 1, None], by={"higher": False}),
+    *run("toxic crash", "only", [0, 0, 0, None], by={"higher": False}),
+    *run("trials", "only", [[1, 1, 1, None], 0]),
+    *run("broken baseline", "old", [1, None, None, None]),
+    *run("broken baseline", "new", [0.5, 1, 1, 1]),
+    *run("stopped", "old", [1] * 10),
+    *run("stopped", "new", [1] * 4, ending=DIED),
+    *run("thumbs", "only", [1, 1, 1]),
+    *(rating("thumbs/only/0/0", int(n == 0), f"user {n}") for n in range(4)),
+    rating("thumbs/only/1/0", 1, "user 9"),
 ]
 
 # The application, the gate's other keys, the value that it finds, and whether that passes.
 MEASURED = [
-    ("shop", {"min_score": 0.75}, 0.75, True),
-    ("shop", {"min_score": "0.76"}, 0.75, False),
+    ("shop", {"min_score": 0.5625}, 0.5625, True),
+    ("shop", {"min_score": "0.57"}, 0.5625, False),
     ("shop", {"min_score": 0.8, "run_name": "old"}, 0.8875, True),
     ("shop", {"min_score": 0.8, "label": "nightly"}, 0.8875, True),
     ("shop", {"min_score": 0.8, "app_version": "old"}, 0.8875, True),
     ("shop", {"min_score": 0.5, "source": "human"}, 0, False),
-    ("shop", {"min_pass_rate": 0.5, "threshold": 0.8}, 1 / 3, False),
-    ("shop", {"min_pass_rate": 0.5, "threshold": 0.7}, 2 / 3, True),
+    ("shop", {"min_pass_rate": 0.5, "threshold": 0.8}, 0.25, False),
+    ("shop", {"min_pass_rate": 0.5, "threshold": 0.7}, 0.5, True),
     ("shop", {"min_coverage": 0.75}, 0.75, True),
     ("shop", {"min_coverage": 0.95}, 0.75, False),
-    ("shop", {"max_regression": 0.1}, 0.1, True),
-    ("shop", {"max_regression": 0.02}, 0.1, False),
+    ("shop", {"max_regression": 0.325}, 0.325, True),
+    ("shop", {"max_regression": 0.1}, 0.325, False),
     ("shop", {"max_regression": 50, "metric": "latency_ms"}, 100, False),
     ("shop", {"max_error_rate": 0}, 0.25, False),
     ("shop", {"max_mean_latency_ms": 250}, 250, True),
@@ -55,6 +79,34 @@ MEASURED = [
     ("rounding", {"min_score": 0.4}, 0.4, True),
     ("died", {"min_coverage": 0.9}, 0.4, False),
     ("rescored", {"min_score": 1}, 1, True),
+    ("crashing", {"min_pass_rate": 0.9, "threshold": 1}, 0.1, False),
+    ("crashing", {"min_pass_rate": 0.9, "threshold": 0}, 0.1, False),
+    ("crashing", {"max_score": 0.5}, 1, False),
+    ("statuses", {"min_score": 0.5}, 0.5, True),
+    ("half scored", {"min_score": 0.9}, 0.5, False),
+    ("died", {"min_score": 0.9}, 0.4, False),
+    ("died", {"max_error_rate": 0.1}, 0.6, False),
+    ("died", {"max_cost_usd": 1}, 0.04, False),
+    ("lengths", {"min_score": 1}, 15, False),
+    ("lengths", {"min_pass_rate": 0.6, "threshold": 10}, 2 / 3, True),
+    ("counts", {"max_score": 5}, 0.5, False),
+    ("toxic crash", {"max_score": 0.2}, 0.25, False),
+    ("trials", {"min_score": 0.4}, 0.375, False),
+    ("shop", {"max_regression": 500, "metric": "latency_ms"}, 100, False),
+    ("broken baseline", {"max_regression": 0.1}, 0.5, False),
+    ("stopped", {"max_regression": 0.1}, 0.6, False),
+    ("thumbs", {"min_score": 0.05, "source": "human"}, 0.625, True),
+    ("thumbs", {"min_pass_rate": 0.5, "threshold": 0.5, "source": "human"}, 0.5, True),
+    ("thumbs", {"min_score": 0.05, "source": "human", "judge": "user 1"}, 0, False),
+]
+# These set min_coverage too, and meet both limits.
+ACCEPTING = [
+    ("shop", {"min_score": 0.75}, 0.75),
+    ("shop", {"max_regression": 0.1}, 0.1),
+    ("shop", {"max_regression": 500, "metric": "latency_ms"}, 100),
+    ("crashing", {"min_pass_rate": 0.9, "threshold": 1}, 1),
+    ("lengths", {"min_score": 1}, 15),
+    ("died", {"max_error_rate": 0}, 0),
 ]
 WITHOUT_DATA = [
     ("shpo", {"min_score": 0}, "shpo, quality: no data for min_score. No finished run"),
@@ -70,6 +122,9 @@ WITHOUT_DATA = [
     ("rescored", {"max_regression": 1}, "Not comparable"),
 ]
 GATES = [{"app_name": app, "metric": "quality"} | keys for app, keys, *_ in MEASURED + WITHOUT_DATA]
+GATES += [
+    {"app_name": app, "metric": "quality", "min_coverage": 0.1} | keys for app, keys, _ in ACCEPTING
+]
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +142,8 @@ def _inside(built, home, monkeypatch):
 
 
 def result(number, columns):
-    (row,) = rows(f"select {columns} from evalmart__gate_results where gate_number = ?", number)
+    found = f"select {columns} from evalmart__gate_results where gate_number = ?"
+    (row,) = rows(found, number)
     return row
 
 
@@ -105,12 +161,75 @@ def test_a_gate_that_finds_no_data_fails_and_says_why(number, case):
     assert case[2] in reason
 
 
+@pytest.mark.parametrize(
+    ("number", "case"), list(enumerate(ACCEPTING, len(MEASURED + WITHOUT_DATA) + 1)), ids=str
+)
+def test_min_coverage_accepts_missing_scores(number, case):
+    assert rows(
+        "select actual_value, is_passed from evalmart__gate_results where gate_number = ? "
+        "and (check_name != 'min_coverage' or not is_passed)",
+        number,
+    ) == [(approx(case[2]), True)]
+
+
+def test_a_reason_tells_failures_from_records_that_the_metric_does_not_apply_to():
+    ((reason,),) = rows("select reason from evalmart__gate_results where app_name = 'statuses'")
+    assert "2 of 6 records failed" in reason
+    assert "does not apply to 2 of the records" in reason
+
+
+def test_people_are_pooled_beside_the_rows_by_rater():
+    assert rows(
+        "select judge_name, mean_score, scored_count, failed_count from evalmart__run_metrics "
+        "where app_name = 'thumbs' and source = 'human' order by 1 nulls first limit 3"
+    ) == [(None, 0.625, 2, 0), ("user 0", 1, 1, 0), ("user 1", 0, 1, 0)]
+    assert rows(
+        "select mean_score from evalmart__daily_quality "
+        "where app_name = 'thumbs' and source = 'human'"
+    ) == [(0.625,)]
+    (run_row,) = read_leaderboard(warehouses.connect(), app_name="thumbs")
+    assert sorted(run_row["metrics"]) == ["quality", "quality (human)"]
+
+
+@pytest.mark.parametrize(
+    ("app", "words"),
+    [("crashing", "9 of 10 failed"), ("died", "6 of 10 not scored"), ("statuses", "1 of 6 failed")],
+)
+def test_failures_stand_beside_a_mean_wherever_it_is_shown(app, words):
+    shown = [
+        CliRunner().invoke(commands, arguments, catch_exceptions=False).output
+        for arguments in (
+            ["runs", "--app", app],
+            ["report", "only", "--app", app],
+            ["report", "only", "--app", app, "--format", "html"],
+        )
+    ]
+    shown += [client().get(link("/", app=app)).text, client().get(link("/runs", f"{app}/only")).text]
+    for text in shown:
+        assert re.search(rf"1\.00.{{0,150}}{words}", " ".join(text.split()))
+
+
+def test_failures_stand_beside_both_means_of_a_comparison():
+    def printed(*arguments):
+        return CliRunner().invoke(commands, [*arguments, "--app", "shop"]).output
+
+    assert "0.750 (1 failed)" in printed("compare", "old", "new")
+    assert "0.750 (1 failed)" in printed("compare", "new", "old")
+    assert "0.75, **1 failed**" in printed("report", "new", "--baseline", "old")
+    page = client().get(link("/compare", baseline="shop/old", candidate="shop/new")).text
+    assert '0.75<strong class="failures">1 failed' in page
+
+
 def test_the_build_fails_with_every_reason(built):
     reasons = [reason for (reason,) in rows("select reason from evalmart__gate_failures")]
     assert len(reasons) == sum(not passes for *_, passes in MEASURED) + len(WITHOUT_DATA)
     assert (
-        "shop, run new, quality: mean score 0.75 is below min_score 0.76 (3 of 4 scored)."
-        in reasons
-    )
+        "shop, run new, quality: mean score 0.5625 is below min_score 0.57 (3 of 4 scored). "
+        "1 of 4 records failed, and each counts as the worst score."
+    ) in reasons
+    assert (
+        "lengths, run only, quality: 1 of 3 records failed, and the scale has no worst score to "
+        "count them as, so min_score fails. Set min_coverage to accept missing scores."
+    ) in reasons
     assert "tests failed: evalmart_gates_pass." in built[1]
     assert all(reason in built[1] for reason in reasons)

@@ -23,16 +23,22 @@ from tests.workspace import build, enter, root, rows, workspace
 
 _random = np.random.default_rng(5)
 SIZES = [2, 3, 7, 31, 32, 200]
-BEFORE = {size: _random.random(size).tolist() for size in SIZES}
-AFTER = {size: (0.1 + _random.random(size)).tolist() for size in SIZES}
+# Beyond 0 to 1, so that these have plain t intervals.
+BEFORE = {size: (0.9 + _random.random(size)).tolist() for size in SIZES}
+AFTER = {size: (1 + _random.random(size)).tolist() for size in SIZES}
 JUDGED = (_random.integers(0, 4, 120) / 3).tolist()
 RATED = np.clip(
     np.round(np.array(JUDGED[:40]) * 4 + _random.normal(-0.6, 1.2, 40)) / 4, 0, 1
 ).tolist()
-LOW, HIGH = [0.1, 0.2, 0.3, 0.2], [0.8, 0.8, 0.9, 1.0]
+LOW, HIGH = [0.1, 0.2, 0.3, 0.2] * 3, [0.8, 0.8, 0.9, 1.0] * 3
 LOWER_IS_BETTER = {"higher": False}
 AWKWARD = ["a.b", "A b", "order", "1st", "record_id", 'it\'s "odd"', "质量", "%"]
 DAY_MS = 86_400_000
+
+
+def padded(values, low, high):
+    """SciPy's t interval with one more value at each end of the scale, cut to the scale."""
+    return np.clip(stats.ttest_1samp([*values, low, high], 0).confidence_interval(), low, high)
 
 
 def pair(app, before, after, **options):
@@ -65,6 +71,18 @@ EVENTS = [
     *run("history", "second", HIGH),
     *run("history", "declared", HIGH, baseline="labelled"),
     *run("history", "orphan", HIGH, baseline="deleted"),
+    *run("edited", "old", [1] * 12, expected="a" * 12),
+    *run("edited", "new", [0] * 10 + [1] * 2, expected="b" * 10 + "aa"),
+    *run("edited and worse", "old", [1] * 12, expected="a" * 12),
+    *run("edited and worse", "new", [0] * 12, expected="b" + "a" * 11),
+    *run("grown", "ten", [1] * 10, dataset_name="dataset-0000000a"),
+    *run("grown", "eleven", [0] * 11, dataset_name="dataset-0000000b"),
+    *run("grown", "ten again", [1] * 10, dataset_name="dataset-0000000a"),
+    *run("grown", "labelled", [1] * 3, dataset_name="dataset-0000000c", label="smoke"),
+    *run("grown", "unrelated", [[]] * 20 + [1, 1], dataset_name="dataset-0000000d"),
+    *pair("end users", [1] * 12, [1] * 12),
+    *(rating(f"end users/old/{n}/0", 1, f"early {n}") for n in range(12)),
+    *(rating(f"end users/new/{n}/0", 0, f"late {n}") for n in range(12)),
     *run("rated", "only", JUDGED),
     *(rating(f"rated/only/{n}/0", value) for n, value in enumerate(RATED)),
     *run("unanimous", "only", [1, 1]),
@@ -129,8 +147,8 @@ def test_the_t_quantile_is_scipys_at_every_degree():
     ("app", "expected"),
     [
         ("one pair", (0.7, None, None, 1, 0, "inconclusive")),
-        ("constant", (0.5, 0.5, 0.5, 4, 0, "better")),
-        ("unchanged", (0, 0, 0, 0, 0, "inconclusive")),
+        ("constant", (0.5, *padded([0.5] * 4, -1, 1), 4, 0, "inconclusive")),
+        ("unchanged", (0, *padded([0] * 4, -1, 1), 0, 0, "inconclusive")),
     ],
 )
 def test_one_pair_and_zero_variance(app, expected):
@@ -140,12 +158,12 @@ def test_one_pair_and_zero_variance(app, expected):
 
 def test_the_verdict_follows_the_metrics_direction():
     assert one("run_comparisons", "verdict, regressed_count", "up") == ("better", 0)
-    assert one("run_comparisons", "verdict, regressed_count", "toxic") == ("worse", 4)
+    assert one("run_comparisons", "verdict, regressed_count", "toxic") == ("worse", 12)
 
 
 def test_trials_count_as_one_input():
     columns = "mean_score, ci_low, ci_high, scored_count, scored_input_count"
-    interval = stats.ttest_1samp([0.5, 1, 0.2], 0).confidence_interval()
+    interval = padded([0.5, 1, 0.2], 0, 1)
     assert one("run_metrics", columns, "trials", "run_name = 'new'") == approx(
         (1.7 / 3, *interval, 6, 3)
     )
@@ -213,6 +231,29 @@ def test_the_baseline_is_the_declared_one_or_else_the_previous_like_run():
     ]
 
 
+def test_a_dataset_with_no_name_is_compared_on_the_inputs_that_it_shares():
+    assert rows(
+        "select run_name, baseline_run_name, pair_count, note from evalmart__run_comparisons "
+        "where app_name = 'grown' and metric_name = 'quality' order by 1"
+    ) == [
+        ("eleven", "ten", 10, "Inputs: 10 shared, 1 only in this run, 0 only in the baseline."),
+        ("ten again", "ten", 10, None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("app", "verdict", "count"), [("edited", "inconclusive", 10), ("edited and worse", "worse", 1)]
+)
+def test_a_comparison_says_that_the_expected_answers_differ(app, verdict, count):
+    note = f"The expected answers differ on {count} of 12 paired inputs."
+    assert one("run_comparisons", "verdict, note", app) == (verdict, note)
+
+
+def test_runs_that_different_people_rated_are_compared_pooled():
+    pooled = "source = 'human' and judge_name is null"
+    assert one("run_comparisons", "pair_count, verdict", "end users", pooled) == (12, "worse")
+
+
 def test_any_pair_gives_what_the_table_would():
     app = evalmart.App(None, app_name="gaps", app_version="new")
     found = app.get_run("new").compare(app.get_run("old"))
@@ -250,10 +291,10 @@ def compare_command(monkeypatch, capsys):
 
 def test_the_compare_command(compare_command):
     table = compare_command("new", "old", "--app", "up")
-    assert "quality 4 0.875 0.200 -0.675 -0.827 to -0.523 0 4 worse" in " ".join(table.split())
+    assert "quality 12 0.875 0.200 -0.675 -0.816 to -0.341 0 12 worse" in " ".join(table.split())
     assert "Not comparable" in compare_command("old", "new", "--app", "versions")
     listed = compare_command("second", "first", "--regressions", "--format", "json")
-    assert [row["input"] for row in json.loads(listed)][:2] == ["Q3", "Q0"]
+    assert [row["input"] for row in json.loads(listed)][:4] == ["Q11", "Q3", "Q7", "Q0"]
     assert "Name the application with --app" in compare_command("old", "new")
     assert "Unknown run 'nwe'. The choices are: 'old', 'new'" in compare_command(
         "old", "nwe", "--app", "up"
@@ -293,7 +334,7 @@ def test_a_statistic_that_has_no_meaning_is_null():
 def test_the_corrected_mean_is_the_regression_estimate():
     line = stats.linregress(JUDGED[:40], RATED)
     columns = "input_count, rated_count, corrected_mean, human_ci_low, human_ci_high"
-    alone = stats.ttest_1samp(RATED, 0).confidence_interval()
+    alone = padded(RATED, 0, 1)
     corrected = line.intercept + line.slope * np.mean(JUDGED)
     assert one("corrected_means", columns, "rated") == approx((120, 40, corrected, *alone))
 
@@ -331,4 +372,4 @@ def test_each_version_of_a_metric_is_listed():
     assert rows(
         "select metric_version, scored_count, rubric from evalmart__metrics "
         "where app_name = 'versions' order by 1"
-    ) == [("v1", 4, None), ("v2", 4, None)]
+    ) == [("v1", 12, None), ("v2", 12, None)]

@@ -49,13 +49,16 @@ def compare(
 
 def print_comparison(rows: list[dict[str, Any]]) -> None:
     """Rows of `evalmart__run_comparisons` for one pair of runs."""
+    from evalmart.runs.leaderboard import without_single_raters
+
+    rows = without_single_raters(rows)
     names = [row["metric_name"] for row in rows]
     labelled = [(_label(row, names.count(row["metric_name"]) > 1), row) for row in rows]
     print_table(_HEADINGS, [[label, *_cells(row)] for label, row in labelled])
     for label, row in labelled:
         if row["note"]:
             print(printable(f"{label}: {row['note']}"))
-        elif row["unpaired_count"]:
+        if row["pair_count"] and row["unpaired_count"]:
             count = f"{row['unpaired_count']} of {row['unpaired_count'] + row['pair_count']}"
             print(printable(f"{label}: {count} inputs have no value in one of the runs."))
 
@@ -71,14 +74,18 @@ def _cells(row: dict[str, Any]) -> list[Any]:
     ends = [_number(row[end], "+") for end in ("ci_low", "ci_high")]
     return [
         row["pair_count"],
-        _number(row["baseline_mean_score"]),
-        _number(row["mean_score"]),
+        _mean(row["baseline_mean_score"], row["baseline_failed_count"]),
+        _mean(row["mean_score"], row["failed_count"]),
         _number(row["mean_delta"], "+"),
         " to ".join(filter(None, ends)),
         row["improved_count"],
         row["regressed_count"],
         row["verdict"],
     ]
+
+
+def _mean(value: float | None, failed_count: int | None) -> str:
+    return f"{_number(value)} ({failed_count:,.0f} failed)".strip() if failed_count else _number(value)
 
 
 def _number(value: float | None, sign: str = "") -> str:

@@ -91,12 +91,12 @@ def _dataset_spec(pairs: list[str]) -> dict[str, str]:
 
 
 def _print_summary(run: "Run") -> None:
-    from evalmart.runs.leaderboard import read_leaderboard
+    from evalmart.runs.leaderboard import failures, read_leaderboard
 
     (row,) = read_leaderboard(run.warehouse, run_id=run.run_id)
     print(printable(f"{run.run_name}: {row['status']}, {row['record_count']} records\n"))
     print_table(
-        ["metric", "mean", "95% interval", "scored", "unscored"],
+        ["metric", "mean", "95% interval", "scored", "unscored", "failures"],
         [
             [
                 name,
@@ -104,6 +104,7 @@ def _print_summary(run: "Run") -> None:
                 "" if m.get("ci_low") is None else f"{m['ci_low']:.3f} to {m['ci_high']:.3f}",
                 m["scored_count"],
                 m["unscored_count"],
+                failures(m) or "none",
             ]
             for name, m in row["metrics"].items()
         ],

@@ -71,4 +71,5 @@ def _flat(run: dict[str, Any]) -> dict[str, Any]:
     for name, metric in run["metrics"].items():
         column = f"{name}_score" if name in flat else name
         flat |= {column: metric["mean_score"], f"{column}_coverage": metric["coverage"]}
+        flat[f"{column}_failed_count"] = metric["failed_count"]
     return flat

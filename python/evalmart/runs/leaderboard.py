@@ -1,5 +1,6 @@
 """Runs side by side, from the published tables."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from evalmart.datasets.rows import rows_of
@@ -18,7 +19,7 @@ def read_leaderboard(warehouse: Warehouse, **equal_to: str | None) -> list[dict[
         params,
     )
     by_run: dict[str, dict[str, Any]] = {row["run_id"]: {} for row in rows}
-    for metric in rows_of(metrics):
+    for metric in without_single_raters(rows_of(metrics)):
         named = by_run.setdefault(metric["run_id"], {})
         name = metric["metric_name"]
         if metric["source"] == "human":
@@ -30,10 +31,32 @@ def read_leaderboard(warehouse: Warehouse, **equal_to: str | None) -> list[dict[
     return [{**row, "metrics": by_run[row["run_id"]]} for row in rows]
 
 
+def without_single_raters(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Where people's ratings have a pooled row, the rows by rater are left to SQL."""
+    rated = [row for row in rows if row["source"] == "human"]
+    pooled = {(row["run_id"], row["metric_name"]) for row in rated if row["judge_name"] is None}
+    return [
+        row
+        for row in rows
+        if row["source"] != "human"
+        or row["judge_name"] is None
+        or (row["run_id"], row["metric_name"]) not in pooled
+    ]
+
+
+def failures(metric: Mapping[str, Any]) -> str:
+    """What must stand beside a mean, such as "9 of 10 failed". Empty if nothing failed."""
+    pending = metric["pending_count"]
+    counts = {"failed": metric["failed_count"] - pending, "not scored": pending}
+    total = metric["scored_count"] + metric["failed_count"] + metric["inapplicable_count"]
+    return ", ".join(f"{count:,} of {total:,} {word}" for word, count in counts.items() if count)
+
+
 def mean_with_counts(metric: dict[str, Any] | None) -> str:
     """A mean never stands alone when some of its scores are missing."""
     if metric is None:
         return ""
     mean = "no score" if metric["mean_score"] is None else f"{metric['mean_score']:.2f}"
-    total = metric["scored_count"] + metric["unscored_count"]
-    return f"{mean} ({metric['scored_count']}/{total})" if metric["unscored_count"] else mean
+    if metric["unscored_count"]:
+        mean += f" ({metric['scored_count']}/{metric['scored_count'] + metric['unscored_count']})"
+    return ", ".join(filter(None, [mean, failures(metric)]))

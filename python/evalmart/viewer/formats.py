@@ -6,6 +6,8 @@ from typing import Any
 
 import orjson
 
+from evalmart.runs import leaderboard
+
 MISSING = "–"
 # A page stays usable whatever was traced. The span's JSON download has the rest.
 LONGEST_TEXT = 50_000
@@ -43,13 +45,11 @@ def difference(value: float | None) -> str:
 
 
 def interval(row: Mapping[str, Any]) -> str:
-    """Of a mean. A t interval knows no scale, but a judge's scores stay within 0 to 1."""
-    low, high = row["ci_low"], row["ci_high"]
-    if low is None:
-        return ""
-    if row["source"] == "judge":
-        low, high = max(low, 0), min(high, 1)
-    return f"{score(low)} to {score(high)}"
+    return "" if row["ci_low"] is None else f"{score(row['ci_low'])} to {score(row['ci_high'])}"
+
+
+def failures(row: Mapping[str, Any]) -> str:
+    return leaderboard.failures(row)
 
 
 def percent(share: float | None) -> str:

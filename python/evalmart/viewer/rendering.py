@@ -15,7 +15,7 @@ _FILTERS = (
     *(formats.ago, formats.as_text, formats.clipped, formats.count, formats.counted),
     *(formats.difference, formats.dollars, formats.duration, formats.moment, formats.parsed),
     *(formats.percent, formats.run_status, formats.score, formats.tone, formats.words),
-    formats.interval,
+    *(formats.failures, formats.interval),
 )
 
 _templates = Environment(

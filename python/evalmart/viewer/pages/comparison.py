@@ -4,6 +4,7 @@ from typing import Any
 
 from evalmart.datasets.rows import Row
 from evalmart.errors import InputError
+from evalmart.runs.leaderboard import without_single_raters
 from evalmart.viewer import charts, formats
 from evalmart.viewer.addresses import Address
 from evalmart.viewer.pages.pairs import Pair
@@ -50,7 +51,7 @@ def comparison(tables: Tables, address: Address, baseline: Row, candidate: Row) 
     if baseline["run_id"] == candidate["run_id"]:
         raise InputError("Both runs are the same one. Choose another baseline.")
     pair = Pair(tables, candidate["run_id"], baseline["run_id"])
-    differences = [_described(row) for row in pair.differences]
+    differences = [_described(row) for row in without_single_raters(pair.differences)]
     differences.sort(key=lambda row: (row["source"] == "record", row["label"]))
 
     metrics = [*dict.fromkeys(r["metric_name"] for r in differences if r["source"] != "record")]
@@ -59,7 +60,7 @@ def comparison(tables: Tables, address: Address, baseline: Row, candidate: Row) 
     paging = address.paging(INPUTS_PER_PAGE)
     total = sum(
         row[f"{outcome}_count"] or 0
-        for row in differences
+        for row in pair.differences
         if row["source"] != "record" and metric in (None, row["metric_name"])
     )
     return {
@@ -103,8 +104,8 @@ def _chosen_runs(
     return _latest(tables, others), candidate
 
 
-def _age(run: Row) -> tuple[str, str]:
-    return str(run["created_at"]), run["run_name"]
+def _age(run: Row) -> int:
+    return int(run["run_number"])
 
 
 def _latest(tables: Tables, condition: Sql) -> Row | None:

@@ -18,6 +18,7 @@ def metrics_page(tables: Tables, address: Address) -> dict[str, Any]:
             count(distinct judge_name) as judge_count, min(judge_name) as judge_name,
             count(distinct app_name) as app_count, min(app_name) as app_name,
             sum(scored_count) as scored_count, sum(unscored_count) as unscored_count,
+            sum(failed_count) as failed_count,
             max(last_scored_at) as last_scored_at, count(*) over () as match_count
         from evalmart__metrics where"""
         + matching({"app_name": address.get("app")})

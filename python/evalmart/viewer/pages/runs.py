@@ -5,6 +5,7 @@ from typing import Any
 
 from evalmart.datasets.rows import Row
 from evalmart.errors import NotFoundError
+from evalmart.runs.leaderboard import without_single_raters
 from evalmart.viewer.addresses import Address
 from evalmart.viewer.pages.distributions import distributions
 from evalmart.viewer.pages.records import PAGE_SIZE, column_order, record_list
@@ -12,7 +13,7 @@ from evalmart.viewer.tables import Sql, Tables, among, matching
 
 # For each application, when all of them are shown.
 LATEST_RUNS = 10
-NEWEST_FIRST = "order by created_at desc nulls last, run_name desc"
+NEWEST_FIRST = "order by created_at desc nulls last, run_number desc"
 
 
 def runs_page(tables: Tables, address: Address) -> dict[str, Any]:
@@ -61,7 +62,7 @@ def run_metrics(tables: Tables, run_ids: list[str]) -> list[Row]:
         + among("run_id", run_ids)
         + "order by judge_name, metric_version"
     )
-    return sorted(found, key=column_order)
+    return sorted(without_single_raters(found), key=column_order)
 
 
 def find_run(tables: Tables, run_id: str) -> Row:

@@ -1,0 +1,80 @@
+"""Run the SQL that dbt compiled over drawn scores, many applications at once and with no build."""
+
+from contextlib import contextmanager
+from functools import cache
+
+import duckdb
+
+from tests.workspace import build, workspace
+
+# Each is declared once, and `checked` applies it to every drawn application.
+LIMITS = [
+    *({"metric": "gain", "min_score": limit} for limit in (0, 0.2, 0.4, 0.6, 0.8)),
+    *({"metric": "harm", "max_score": limit} for limit in (0.2, 0.4, 0.6, 0.8, 1)),
+    *({"metric": "length", "min_score": limit} for limit in (0.5, 20, 30)),
+    *({"metric": "liked", "source": "human", "min_score": limit} for limit in (0.3, 0.6)),
+    *(
+        {"metric": metric, "min_pass_rate": rate, "threshold": threshold}
+        for metric, threshold in [("gain", 0), ("gain", 0.6), ("harm", 0.4), ("length", 30)]
+        for rate in (0.3, 0.7)
+    ),
+    *(
+        {"metric": metric, "max_regression": limit}
+        for metric in ("gain", "harm", "length", "latency_ms")
+        for limit in (0, 0.3)
+    ),
+    *({"max_error_rate": limit} for limit in (0, 0.3)),
+]
+
+
+class Compiled:
+    def __init__(self, folder, database):
+        self.folder, self.database = folder, database
+
+    def sql(self, model):
+        (path,) = self.folder.rglob(f"compiled/**/evalmart__{model}.sql")
+        return path.read_text()
+
+    def insert(self, table, frame):
+        self.database.register("drawn", frame)
+        self.database.execute(f"insert into evalmart__{table} by name from drawn")
+
+    def rows(self, model):
+        return self.database.sql(self.sql(model)).df()
+
+    def checked(self):
+        """`evalmart__gate_results`, with a copy of the gates for each application."""
+        for model in ("run_metrics", "run_comparisons"):
+            self.database.execute(f"create table evalmart__{model} as {self.sql(model)}")
+        copies = """declared as (
+            select template.* replace (
+                apps.app_name as app_name, concat(apps.app_name, ':', gate_number) as gate_number
+            ) from template, (select distinct app_name from evalmart__runs) as apps
+        ), entries as ("""
+        query = self.sql("gate_results").replace("declared as (", "template as (", 1)
+        return self.database.sql(query.replace("entries as (", copies, 1)).df()
+
+
+@cache
+def _built(folder):
+    folder.mkdir()
+    with workspace(folder, gates=[{"app_name": "drawn"} | limit for limit in LIMITS]):
+        build()
+    return folder
+
+
+@contextmanager
+def compiled(tmp_path_factory):
+    """Empty tables for the models to read. One build serves the session."""
+    folder = _built(tmp_path_factory.getbasetemp() / "compiled-marts")
+    with duckdb.connect() as database:
+        database.execute(f"""
+            attach '{folder}/.evalmart/evalmart.duckdb' as published (read_only);
+            attach ':memory:' as work; use work;
+            create table evalmart__records as from published.evalmart__records limit 0;
+            create table evalmart__scores as from published.evalmart__scores limit 0;
+            create table evalmart__runs as from published.evalmart__runs limit 0;
+            create table stg_evalmart__table_rows as
+                select *, 0 as table_position from evalmart__records;
+        """)
+        yield Compiled(folder, database)
