@@ -32,17 +32,21 @@
 {% endmacro %}
 
 
-{# The same for the mean differences of `pair_totals`. A few changes say little about how large the next
-   may be, so the whole scale is assumed. From ten on, the largest one seen is. #}
+{# The same for the mean differences of `pair_totals`, which need the added values only while fewer than ten
+   depart from the most common one. A few changes say little about how large the next may be, so
+   the whole scale is assumed. From ten on, the largest one seen is, so that a steady small drop shows. #}
 {% macro with_difference_interval(totals) %}
     {% set reach = 'case when improved_count + regressed_count < 10 then 1 else largest_change end' %}
-    {{ evalmart.with_interval(totals, 'mean_delta', 'delta_variance', 'pair_count', added=['0 - ' ~ reach, reach], lowest=-1) }}
+    {{ evalmart.with_interval(
+        totals, 'mean_delta', 'delta_variance', 'pair_count', added=['0 - ' ~ reach, reach], lowest=-1,
+        is_added='is_unit_scale and uncommon_count < 10',
+    ) }}
 {% endmacro %}
 
 
 {# Plain t is far too narrow when nearly all values are equal, as near a pass rate of 1. On a known
    scale the two values in `added` therefore join the sample first. Fewer than two values give NULL. #}
-{% macro with_interval(totals, mean, variance, count, added, lowest) %}
+{% macro with_interval(totals, mean, variance, count, added, lowest, is_added='is_unit_scale') %}
     select
         *,
         case when is_unit_scale and centre - margin < {{ lowest }} then {{ lowest }} else centre - margin end as ci_low,
@@ -55,16 +59,17 @@
             select
                 *,
                 case when {{ count }} > 1 then greatest({{ variance }}, 0) * ({{ count }} - 1) end + case
-                    when is_unit_scale then {{ count }} * power({{ mean }} - centre, 2)
+                    when {{ is_added }} then {{ count }} * power({{ mean }} - centre, 2)
                         {%- for value in added %} + power(({{ value }}) - centre, 2){% endfor %}
                     else 0
                 end as squares
             from (
                 select
                     *,
-                    {{ count }} + case when is_unit_scale then 2 else 0 end as sample_size,
+                    {{ count }} + case when {{ is_added }} then 2 else 0 end as sample_size,
                     case
-                        when is_unit_scale then ({{ mean }} * {{ count }} + ({{ added | join(') + (') }})) / ({{ count }} + 2)
+                        when {{ is_added }}
+                            then ({{ mean }} * {{ count }} + ({{ added | join(') + (') }})) / ({{ count }} + 2)
                         else {{ mean }}
                     end as centre
                 from {{ totals }}

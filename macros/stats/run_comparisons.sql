@@ -47,11 +47,18 @@
         avg(delta) as mean_delta,
         var_samp(delta) as delta_variance,
         max(abs(delta)) as largest_change,
+        count(delta) - max(alike_count) as uncommon_count,
         count(case when outcome = 'improved' then 1 end) as improved_count,
         count(case when outcome = 'regressed' then 1 end) as regressed_count,
         count(case when delta is not null then moved.input_id end) as moved_count,
         count(case when delta != 0 and moved.input_id is null then 1 end) as unexplained_count
-    from {{ paired }} as paired
+    from (
+        select
+            *,
+            count(delta) over (partition by run_id, baseline_run_id, {{ evalmart.scorer_columns() }}, round(delta, 9))
+                as alike_count
+        from {{ paired }}
+    ) as paired
     left join {{ moved_targets }} as moved
         on paired.run_id = moved.run_id and paired.baseline_run_id = moved.baseline_run_id
         and paired.input_id = moved.input_id and paired.source != 'record'

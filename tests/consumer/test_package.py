@@ -93,8 +93,8 @@ def test_a_failed_gate_says_why_and_holds_back_only_what_asked_for_it(first):
     assert outcome.exit_code == 1
     assert (outcome.named("error"), outcome.named("fail")) == (set(), {"evalmart_gates_pass"})
     assert outcome.named("skipped") == {"approved_replies"}
-    assert "mean score 0.6 is below min_score 0.8 (5 of 6 scored)." in outcome.printed
-    assert "regression 0.4 is above max_regression 0.02 (against released" in outcome.printed
+    assert "mean score 0.5 is below min_score 0.8 (5 of 6 scored). 1 of 6" in outcome.printed
+    assert "regression 0.5 is above max_regression 0.02 (against released" in outcome.printed
     assert first.rows("select count(*) from evalmart__gate_failures") == [(2,)]
 
 

@@ -21,7 +21,9 @@ METRICS = {
 def drawn_run(rng, inputs, trials):
     """{(input, trial): a merit, or what became of the record instead}"""
     return {
-        (number, trial): rng.choice(FAILURES) if rng.random() < 0.08 else rng.choice([0, 1, 2, 3, 3])
+        (number, trial): rng.choice(FAILURES)
+        if rng.random() < 0.08
+        else rng.choice([0, 1, 2, 3, 3])
         for number in inputs
         for trial in range(trials)
     }

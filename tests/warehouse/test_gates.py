@@ -4,18 +4,17 @@ import re
 
 import pytest
 from pytest import approx
-
 from typer.testing import CliRunner
 
 import evalmart
 from evalmart import warehouses
 from evalmart.cli.main import app as commands
-from evalmart.runs.leaderboard import read_leaderboard
-from evalmart.viewer.addresses import link
-from tests.browsing import client
 from evalmart.errors import BuildError
 from evalmart.landing.batches import write_batch
+from evalmart.runs.leaderboard import read_leaderboard
 from evalmart.runs.log import Action
+from evalmart.viewer.addresses import link
+from tests.browsing import client
 from tests.warehouse.scored_runs import rating, run, score
 from tests.workspace import enter, rows, workspace
 
@@ -204,7 +203,10 @@ def test_failures_stand_beside_a_mean_wherever_it_is_shown(app, words):
             ["report", "only", "--app", app, "--format", "html"],
         )
     ]
-    shown += [client().get(link("/", app=app)).text, client().get(link("/runs", f"{app}/only")).text]
+    shown += [
+        client().get(link("/", app=app)).text,
+        client().get(link("/runs", f"{app}/only")).text,
+    ]
     for text in shown:
         assert re.search(rf"1\.00.{{0,150}}{words}", " ".join(text.split()))
 

@@ -53,7 +53,10 @@ def covered(found, truth):
 
 def ragged(runs):
     """Lists of scores as an array for `simulate`."""
-    return pd.DataFrame(runs).to_numpy(float)[..., None]
+    scores = np.full((len(runs), max(map(len, runs)), 1), np.nan)
+    for number, run in enumerate(runs):
+        scores[number, : len(run), 0] = run
+    return scores
 
 
 def assert_on_scale_with_width(found, lowest):
@@ -73,7 +76,7 @@ def test_a_pass_rates_interval_holds_the_truth_up_to_99_percent(built):
         (stats.binom.pmf(cases.k, cases.n, rate) * holds(found, rate)).groupby(cases.n).sum().min()
         for rate in np.arange(50, 100) / 100
     ]
-    print('FIG', min(coverage))
+    print("FIG", min(coverage))
     assert min(coverage) >= 0.92
 
 
@@ -106,7 +109,7 @@ def test_a_paired_interval_holds_the_truth_however_few_pairs_differ(built):
         for n in sizes
         if n * (up + down) <= 30
     ]
-    print('FIG', min(coverage))
+    print("FIG", min(coverage))
     assert min(coverage) >= 0.92
 
 
@@ -117,7 +120,7 @@ def test_on_100_mixed_ratings_an_interval_is_hardly_wider_than_t(built, model):
     scores = {("new", "judge"): new} | ({("old", "judge"): old} if is_paired else {})
     found = simulate(built, model, scores)
     low, high = stats.ttest_1samp((new - old * is_paired)[..., 0], 0, axis=1).confidence_interval()
-    print('FIG', ((found['ci_high'] - found['ci_low']) / (high - low)).max())
+    print("FIG", ((found["ci_high"] - found["ci_low"]) / (high - low)).max())
     assert ((found["ci_high"] - found["ci_low"]) / (high - low)).max() <= 1.15
 
 
@@ -151,7 +154,7 @@ def test_a_means_interval_covers_the_truth(built, inputs, trials):
     random = np.random.default_rng(1)
     scores = ratings_of(random, random.beta(3, 2, (RUNS, inputs)), trials)
     found = simulate(built, "run_metrics", {("only", "judge"): scores})
-    assert covered(found, 0.6) == approx(0.95, abs=SLACK)
+    assert 0.95 - SLACK <= covered(found, 0.6) <= 0.98
 
 
 @pytest.mark.parametrize("factor", [1, 0.8])
@@ -182,5 +185,5 @@ def test_the_corrected_mean_covers_the_truth_when_the_judge_is_biased(
     assert found["corrected_mean"].mean() == approx(0.6, abs=0.01)
     assert covered(found, 0.6) >= 0.95 - SLACK
     width = (found["ci_high"] - found["ci_low"]) / (found["human_ci_high"] - found["human_ci_low"])
-    print('FIG', leniency, rated, covered(found,.6), width.mean(), found['judge_mean'].mean())
+    print("FIG", leniency, rated, covered(found, 0.6), width.mean(), found["judge_mean"].mean())
     assert width.mean() < (0.85 if narrows else 1.02)

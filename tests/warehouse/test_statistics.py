@@ -291,7 +291,9 @@ def compare_command(monkeypatch, capsys):
 
 def test_the_compare_command(compare_command):
     table = compare_command("new", "old", "--app", "up")
-    assert "quality 12 0.875 0.200 -0.675 -0.816 to -0.341 0 12 worse" in " ".join(table.split())
+    low, high = padded(np.subtract(LOW, HIGH) / 0.8, -1, 1) * 0.8
+    row = f"quality 12 0.875 0.200 -0.675 {low:.3f} to {high:.3f} 0 12 worse"
+    assert row in " ".join(table.split())
     assert "Not comparable" in compare_command("old", "new", "--app", "versions")
     listed = compare_command("second", "first", "--regressions", "--format", "json")
     assert [row["input"] for row in json.loads(listed)][:4] == ["Q11", "Q3", "Q7", "Q0"]

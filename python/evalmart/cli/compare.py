@@ -85,7 +85,9 @@ def _cells(row: dict[str, Any]) -> list[Any]:
 
 
 def _mean(value: float | None, failed_count: int | None) -> str:
-    return f"{_number(value)} ({failed_count:,.0f} failed)".strip() if failed_count else _number(value)
+    return (
+        f"{_number(value)} ({failed_count:,.0f} failed)".strip() if failed_count else _number(value)
+    )
 
 
 def _number(value: float | None, sign: str = "") -> str:
