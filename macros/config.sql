@@ -45,3 +45,12 @@
         and env_var('EVALMART_JUDGING', 'true') | lower != 'false'
     ) }}
 {% endmacro %}
+
+
+{# The config of a model that has none of ours upstream. dbt's `state:modified` ignores vars, but compares `meta`.
+   A config() call in the model's own file would be compared as written, with the hash left out. #}
+{% macro track_settings(materialized) %}
+    {% set values = [] %}
+    {% for name in evalmart.setting_defaults() %}{% do values.append(var(name, none)) %}{% endfor %}
+    {{ config(materialized=materialized, meta={'evalmart_settings': local_md5(values | string)}, **kwargs) }}
+{% endmacro %}

@@ -7,7 +7,11 @@
         cast(record_attributes as json) as record_attributes,
         cast(resource_attributes as json) as resource_attributes
     )
-    from {{ evalmart.read_batches(evalmart.landing_patterns() | join(', ')) }}
+    from (
+        select * from {{ evalmart.read_batches(evalmart.movable_paths(['landing/runs/*.parquet', 'landing/*.parquet'])) }}
+        union all by name
+        {{ evalmart.error_if_moved() }}
+    )
 {% endmacro %}
 
 

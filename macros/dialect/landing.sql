@@ -5,17 +5,42 @@
 {% endmacro %}
 
 
-{% macro landing_patterns() %}
-    {% if not execute %}{{ return([]) }}{% endif %}
+{# The data folder as the start of a glob pattern. #}
+{% macro home_pattern() %}
+    {% if not execute %}{{ return('') }}{% endif %}
     {% if not evalmart.has_plugin() %}
         {% do evalmart.fail(
             'on DuckDB, install the evalmart Python package and add this line to your target in profiles.yml:\n\n'
             ~ '    plugins: [{module: evalmart_udfs.duckdb}]\n'
         ) %}
     {% endif %}
-    {% set landing = run_query('select evalmart_landing_pattern()')[0][0] %}
+    {{ return(run_query('select evalmart_home_pattern()')[0][0]) }}
+{% endmacro %}
+
+
+{% macro landing_patterns() %}
+    {% set landing = evalmart.home_pattern() ~ '/landing' %}
     {# Run events first: a run's spans are on disk before the event that says it has ended. #}
     {{ return([evalmart.literal(landing ~ '/runs/*.parquet'), evalmart.literal(landing ~ '/*.parquet')]) }}
+{% endmacro %}
+
+
+{# Paths in the data folder, for a view. A reader that has moved the folder names it in the variable `evalmart_home`. #}
+{% macro movable_paths(patterns) %}
+    {% set home = "coalesce(getvariable('evalmart_home'), " ~ evalmart.literal(evalmart.home_pattern()) ~ ')' %}
+    {% for pattern in patterns %}{{ home }} || '/{{ pattern }}'{{ ', ' if not loop.last }}{% endfor %}
+{% endmacro %}
+
+
+{# A query that has no rows, and fails once the data folder is gone or another has taken its place. #}
+{% macro error_if_moved() %}
+    {% set folder_id = run_query('select evalmart_folder_id()')[0][0] if execute else '' %}
+    select cast(null as varchar) as event_id
+    from (select max(content) as folder_id from read_text({{ evalmart.movable_paths(['folder.i[d]']) }}))
+    where case
+        when folder_id = {{ evalmart.literal(folder_id) }} then false
+        else error('evalmart: the data folder has moved. Build again, or SET VARIABLE evalmart_home to its path.')
+    end
 {% endmacro %}
 
 

@@ -1,14 +1,60 @@
-{# The on-run-end hook. It runs in the user's project too, so it does nothing unless one of our models did. #}
+{# The on-run-end hook. It runs in the user's project too, so it does nothing unless one of our models was selected. #}
 {% macro finish_build(results) %}
-    {% if not execute or flags.EMPTY %}{{ return('') }}{% endif %}
+    {% if not execute %}{{ return('') }}{% endif %}
+    {% if target.type not in ('duckdb', 'snowflake') %}{{ return(evalmart.report_other_adapter()) }}{% endif %}
     {% set built = [] %}
     {% for result in results
-        if result.node.package_name == 'evalmart' and result.node.resource_type == 'model' and result.status == 'success' %}
+        if result.node.unique_id.startswith('model.evalmart.') and result.status == 'success' and not flags.EMPTY %}
         {% do built.append(result.node.name) %}
     {% endfor %}
-    {% if 'evalmart__judge_backlog' in built %}{% do evalmart.report_backlog() %}{% endif %}
-    {% do evalmart.report_gates(results) %}
-    {% if built %}{% do evalmart.publish() %}{% endif %}
+    {% if evalmart.is_building() and evalmart.selected_models() %}{% do evalmart.settle_build(results, built) %}{% endif %}
+    {% if not flags.EMPTY %}
+        {% do evalmart.report_unread_spans(built) %}
+        {% if 'evalmart__judge_backlog' in built %}{% do evalmart.report_backlog() %}{% endif %}
+        {% do evalmart.report_gates(results) %}
+    {% endif %}
+    {{ return('') }}
+{% endmacro %}
+
+
+{# Publishes the tables if they agree with each other, and otherwise why they do not. #}
+{% macro settle_build(results, built) %}
+    {% set waiting = evalmart.waiting_models(built) %}
+    {% if waiting %}
+        {% set failure = evalmart.first_failure(results) %}
+        {% set partial = 'It ran with --empty.' if flags.EMPTY else 'Its selection left tables behind, such as '
+            ~ waiting[0] ~ '. Build with `--select package:evalmart`.' %}
+        {% do evalmart.record_unfinished('failed' if failure else 'partial', failure or partial, waiting) %}
+        {% do log('evalmart: this build is recorded in evalmart__unfinished_builds'
+            ~ (' and is not published.' if target.type == 'duckdb' else '.') ~ ('' if failure else ' ' ~ partial), info=true) %}
+    {% else %}
+        {% do evalmart.record_whole() %}
+    {% endif %}
+    {% do evalmart.publish(is_whole=not waiting) %}
+{% endmacro %}
+
+
+{# What kept one of our models from running, on one line: its own error, else the user's model or test before it. #}
+{% macro first_failure(results) %}
+    {% set ours = results | selectattr('node.package_name', 'equalto', 'evalmart') | list %}
+    {% if ours | selectattr('node.resource_type', 'equalto', 'model') | rejectattr('status', 'equalto', 'success') | list %}
+        {% for result in ours | selectattr('status', 'equalto', 'error') | list + results
+            if result.status in ('error', 'fail') %}
+            {% set message = modules.re.split('\\n\\s*(?:At:|> in macro)', result.message or '')[0].split() | join(' ') %}
+            {{ return(message if result.node.name in message else result.node.name ~ ' failed: ' ~ message) }}
+        {% endfor %}
+    {% endif %}
+    {{ return(none) }}
+{% endmacro %}
+
+
+{# dbt_project.yml switches our models off there. A gate that cannot be checked must not look passed. #}
+{% macro report_other_adapter() %}
+    {% if evalmart.is_building() %}
+        {% set line = 'the package runs on DuckDB and Snowflake, so on ' ~ target.type ~ ' its models were left out' %}
+        {% if evalmart.setting('gates') %}{% do evalmart.fail(line ~ ' and evalmart_gates were not checked.') %}{% endif %}
+        {% do log('evalmart: ' ~ line ~ '.', info=true) %}
+    {% endif %}
     {{ return('') }}
 {% endmacro %}
 
@@ -25,23 +71,4 @@
     ) %}
         {% do log('evalmart: ' ~ call_count | int ~ ' calls to ' ~ judge ~ ' are pending: ' ~ (error or advice[reason]), info=true) %}
     {% endfor %}
-{% endmacro %}
-
-
-{% macro publish() %}{{ return(evalmart.dialect('publish')()) }}{% endmacro %}
-
-{# There readers do not block a build, so they read the tables themselves. #}
-{% macro snowflake__publish() %}{% endmacro %}
-
-{% macro duckdb__publish() %}
-    {% if not evalmart.has_plugin() %}{{ return('') }}{% endif %}
-    {% set public = {} %}
-    {% for node in graph.nodes.values()
-        if node.package_name == 'evalmart' and node.resource_type == 'model' and node.name.startswith('evalmart__') %}
-        {% set relation = evalmart.existing(node.name) %}
-        {% if relation %}{% do public.update({node.name: relation | string}) %}{% endif %}
-    {% endfor %}
-    {% set plan = {'relations': public, 'events_query': evalmart.all_events(), 'is_own_file': project_name == 'evalmart'} %}
-    {% do run_query('checkpoint') if plan.is_own_file %}
-    {% do run_query('select evalmart_publish(' ~ evalmart.literal(tojson(plan)) ~ ')') %}
 {% endmacro %}

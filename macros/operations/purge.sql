@@ -13,13 +13,15 @@
     {% do evalmart.finish_purge() %}
     {% set doomed = evalmart.select_purged({'app_name': app_name, 'run_name': run_name, 'record_id': record_id, 'before': before}) %}
 
+    {% set counts = {} %}
     {% for label, rows in {
         'records': doomed.record_id,
         'runs': doomed.run_id,
         'events': doomed.event_id,
         'judge calls': '(' ~ evalmart.calls_so_far() ~ ') as calls where request_key in (select id from ' ~ doomed.request_key ~ ')',
     }.items() %}
-        {% do log(label ~ ': ' ~ run_query('select count(*) from ' ~ rows)[0][0], info=true) %}
+        {% do counts.update({label: run_query('select count(*) from ' ~ rows)[0][0] | int}) %}
+        {% do log(label ~ ': ' ~ counts[label], info=true) %}
     {% endfor %}
 
     {% if apply %}
@@ -28,6 +30,7 @@
         {% do evalmart.publish() %}
     {% endif %}
     {% for table in doomed.values() %}{% do run_query('drop table ' ~ table) %}{% endfor %}
+    {{ return(counts) }}
 {% endmacro %}
 
 

@@ -15,7 +15,7 @@
 {% endmacro %}
 
 
-{# The on-run-start hook. #}
+{# Each build does this first. #}
 {% macro finish_purge() %}
     {% set may_write = execute and flags.WHICH in ['build', 'run', 'retry', 'run-operation'] %}
     {% if not (may_write and target.type == 'duckdb' and evalmart.has_plugin()) %}{{ return('') }}{% endif %}

@@ -1,4 +1,4 @@
-{{ config(materialized='incremental', incremental_strategy='append') }}
+{{ evalmart.track_settings('incremental', incremental_strategy='append') }}
 {{ evalmart.check_settings() }}
 
 with unloaded as (

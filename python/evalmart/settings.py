@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evalmart.errors import InputError
+from evalmart_udfs import published_files
 
 SETTINGS_FILE = "evalmart.yml"
 
@@ -26,7 +27,28 @@ def landing_dir() -> Path:
 
 
 def published_path() -> Path:
-    return home() / "evalmart.duckdb"
+    """The file of the target that evalmart's own builds use, else the one that BI tools read."""
+    if published_files.has_several(home()):
+        project = user_project_dir()
+        own = published_files.path(home(), dbt_target(project)[0] if project else "bundled")
+        if own.exists():
+            return own
+    return published_files.path(home())
+
+
+def dbt_target(project: Path) -> tuple[str | None, dict[str, Any]]:
+    """The name and the settings of the target that dbt uses in a project when none is given."""
+    profile_name = rendered(read_yaml(project / "dbt_project.yml").get("profile"))
+    for folder in (_dbt_variable("PROFILES_DIR"), project, Path.home() / ".dbt"):
+        if folder and (file := Path(folder) / "profiles.yml").is_file():
+            profile = read_yaml(file).get(_dbt_variable("PROFILE") or profile_name) or {}
+            name = _dbt_variable("TARGET") or rendered(profile.get("target", "default"))
+            return str(name), profile.get("outputs", {}).get(name, {})
+    return None, {}
+
+
+def _dbt_variable(name: str) -> str | None:
+    return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}")
 
 
 def bundled_project_dir() -> Path:

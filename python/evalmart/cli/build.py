@@ -15,7 +15,7 @@ def build(
 ) -> None:
     """Load new events, judge what is pending, and publish. Other options go to `dbt build`."""
     from evalmart import warehouses
-    from evalmart.runs import builds
+    from evalmart.warehouses import builds
     from evalmart.warehouses.dbt.runner import run_dbt
 
     warehouse = warehouses.connect()

@@ -3,16 +3,20 @@
 import atexit
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
 from evalmart import settings
 from evalmart.events import Event
+from evalmart.landing import termination
 from evalmart.landing.writer import Writer, log, writing
 
 EXIT_SECONDS = 30.0
 _FORK_SECONDS = 10.0
+# A container is killed ten seconds after it was asked to stop.
+_TERMINATION_SECONDS = 5.0
 
 _writers: dict[Path, Writer] = {}
 _is_exiting = False
@@ -61,11 +65,21 @@ def _flush_and_exit(status: int) -> NoReturn:
         _exit_at_once(status)
 
 
-def _flush_at_exit() -> None:
+@contextmanager
+def _terminating() -> Iterator[None]:
+    global _is_exiting
+    was_exiting = _is_exiting
+    with suppress(Exception):  # Nothing may keep the process from ending.
+        _flush_at_exit(_TERMINATION_SECONDS)
+    yield
+    _is_exiting = was_exiting
+
+
+def _flush_at_exit(timeout: float = EXIT_SECONDS) -> None:
     global _is_exiting
     _is_exiting = True
     for writer in list(_writers.values()):
-        writer.flush(EXIT_SECONDS)
+        writer.flush(timeout)
         if lost := writer.unwritten + writer.dropped.total():
             log.warning("evalmart could not write %d events to %s.", lost, writer.landing)
 
@@ -88,6 +102,7 @@ def _after_fork_in_child() -> None:
 
 
 atexit.register(_flush_at_exit)
+termination.guard(_terminating)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
         before=_before_fork,

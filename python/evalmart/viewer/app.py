@@ -73,6 +73,7 @@ def _frame(request: Request, section: str | None) -> dict[str, Any]:
         "address": Address(quote(request.scope["path"]), request.query_params.multi_items()),
         "status": freshness.status(),
         "is_local": freshness.is_local,
+        "can_build": freshness.rebuilder is not None,
         "home": settings.home(),
         "origin": str(request.base_url).rstrip("/"),
     }

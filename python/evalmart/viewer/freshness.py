@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from evalmart.errors import WarehouseError
+from evalmart.viewer.optional_tables import unfinished_build
 from evalmart.viewer.rebuilds import Rebuilder, published_at
 from evalmart.viewer.tables import Tables
 
@@ -34,6 +35,8 @@ class Freshness:
         self.is_local = tables.warehouse.dialect == "duckdb"
         self._is_built = False
         self._built_at: datetime | None = None
+        # Why the last build did not finish, whoever started it.
+        self._cause: str | None = None
         self._ask_again_at = 0.0
 
     def is_built(self) -> bool:
@@ -47,14 +50,20 @@ class Freshness:
         if self.rebuilder:
             self.rebuilder.note_visit()
             state, error = self.rebuilder.state, self.rebuilder.error
-        return Status(state, self._last_build(), error if state == "failed" else None)
+        self._look()
+        if state != "failed":
+            error = self._cause
+        return Status("failed" if error and state == "ready" else state, self._built_at, error)
 
-    def _last_build(self) -> datetime | None:
+    def _look(self) -> None:
         if self.is_local:
             began = published_at()
-            return datetime.fromtimestamp(began / 1e9, UTC) if began else None
-        if time.monotonic() >= self._ask_again_at:
-            self._ask_again_at = time.monotonic() + _REMOTE_SECONDS
-            with suppress(WarehouseError):  # The page's own queries name the cause.
+            self._built_at = datetime.fromtimestamp(began / 1e9, UTC) if began else None
+        elif time.monotonic() < self._ask_again_at:
+            return
+        self._ask_again_at = time.monotonic() + _REMOTE_SECONDS
+        with suppress(WarehouseError):  # The page's own queries name the cause.
+            unfinished = unfinished_build(self._tables)
+            self._cause = unfinished["cause"] if unfinished else None
+            if not self.is_local:
                 self._built_at = self._tables.built_at()
-        return self._built_at

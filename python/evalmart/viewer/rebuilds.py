@@ -1,16 +1,20 @@
 """Keep DuckDB's tables up to date while pages are served. These builds never judge."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from evalmart import settings
-from evalmart.errors import EvalmartError
-from evalmart.runs import builds
+from evalmart.errors import EvalmartError, WarehouseError
+from evalmart.viewer.optional_tables import unfinished_build
+from evalmart.viewer.tables import Tables
+from evalmart.warehouses import builds
 from evalmart.warehouses.protocol import Warehouse
 
 POLL_SECONDS = 0.5
@@ -29,7 +33,8 @@ class Rebuilder:
         self._ended_at = self._watched_at = clock()
         self._took = self._retry_after = 0.0
         self._is_asked = False
-        self._published_at = 0
+        self._surroundings = _surroundings()
+        self._tried_after: str | None = None
         self.is_building = False
         # Why the last build failed.
         self.error: str | None = None
@@ -60,6 +65,7 @@ class Rebuilder:
         if not self._is_due() or _is_anyone_building():
             return
         self.is_building, began = True, self._clock()
+        settings_at = _surroundings()[1:]
         try:
             builds.refresh(self._warehouse)
             self.error, self._retry_after = None, 0
@@ -70,7 +76,8 @@ class Rebuilder:
             )
             logger.warning("%s", self.error)
         self._ended_at = self._clock()
-        self._took, self._published_at = self._ended_at - began, published_at()
+        self._took, self._surroundings = self._ended_at - began, (published_at(), *settings_at)
+        self._tried_after = self._unfinished_id()
         self.is_building = self._is_asked = False
 
     def _is_due(self) -> bool:
@@ -83,9 +90,16 @@ class Rebuilder:
         if rested < rest:
             return False
         if self.error:
-            # Someone else's build suggests that the cause was put right.
-            return rested >= self._retry_after or published_at() != self._published_at
-        return builds.is_behind(self._warehouse)
+            # Someone else's build, or an edit, suggests that the cause was put right.
+            return rested >= self._retry_after or _surroundings() != self._surroundings
+        is_new_failure = self._unfinished_id() not in (None, self._tried_after)
+        return is_new_failure or builds.is_behind(self._warehouse)
+
+    def _unfinished_id(self) -> str | None:
+        with suppress(WarehouseError):  # Nothing is published yet.
+            if unfinished := unfinished_build(Tables(self._warehouse)):
+                return str(unfinished["build_id"])
+        return None
 
     def _run(self) -> None:
         while not self._stopped.is_set():
@@ -96,8 +110,17 @@ class Rebuilder:
 
 def published_at() -> int:
     """When the published file's build began, in nanoseconds. 0 if there is none."""
+    return _modified(settings.published_path())
+
+
+def _surroundings() -> tuple[int, ...]:
+    project = Path(os.environ.get("EVALMART_PROJECT_DIR", "")) / "dbt_project.yml"
+    return published_at(), _modified(Path(settings.SETTINGS_FILE)), _modified(project)
+
+
+def _modified(path: Path) -> int:
     try:
-        return settings.published_path().stat().st_mtime_ns
+        return path.stat().st_mtime_ns
     except FileNotFoundError:
         return 0
 

@@ -3,6 +3,7 @@
 import glob
 import inspect
 import os
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -39,12 +40,18 @@ class Plugin(BasePlugin):  # type: ignore[misc]
         def call_judges(requests: Any) -> Any:
             return pa.array(functions.call_judges(requests.to_pylist(), home), pa.string())
 
-        def landing_pattern() -> str:
-            return glob.escape(str(home / "landing"))
+        def home_pattern() -> str:
+            return glob.escape(str(home))
 
-        def publish_copy(plan: str) -> bool:
-            publish(conn.cursor(), home, plan)
-            return True
+        def folder_id() -> str:
+            """It tells this data folder from a new one at the same path."""
+            file = home / "folder.id"
+            if not (file.exists() and file.read_text()):
+                file.write_text(uuid.uuid4().hex)
+            return file.read_text()
+
+        def publish_copy(plan: str) -> str:
+            return str(publish(conn.cursor(), home, plan))
 
         for function in (*functions.SCORING_FUNCTIONS, *reading.READING_FUNCTIONS):
             parameters = ["VARCHAR"] * len(inspect.signature(function).parameters)
@@ -57,7 +64,8 @@ class Plugin(BasePlugin):  # type: ignore[misc]
             type="arrow",
             null_handling="special",
         )
-        register("landing_pattern", landing_pattern)
+        register("home_pattern", home_pattern)
+        register("folder_id", folder_id)
         register("accept_batch", accept_batch)
         register("publish", publish_copy)
         for name, function in purge_functions(home).items():

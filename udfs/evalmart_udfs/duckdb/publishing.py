@@ -8,16 +8,20 @@ from pathlib import Path
 
 import duckdb
 
+from evalmart_udfs import published_files
 from evalmart_udfs.drafts import remove_draft
 
 _EVENTS = "evalmart__events"
 
 
-def publish(connection: duckdb.DuckDBPyConnection, home: Path, plan_json: str) -> None:
+def publish(connection: duckdb.DuckDBPyConnection, home: Path, plan_json: str) -> Path:
     """`plan_json` is made by the `publish` macro. The caller holds the build lock."""
     plan = json.loads(plan_json)
-    published = home / "evalmart.duckdb"
+    owner = plan["published_target"] or published_files.owner(home) or plan["target"]
+    is_owner = owner == plan["target"]
+    published = published_files.path(home, None if is_owner else plan["target"])
     draft = home / "publishing.duckdb"
+    tables = {name: source for name, source in plan["relations"].items() if name != _EVENTS}
     with connection:
         (working,) = connection.sql(
             "select path from duckdb_databases() where database_name = current_database()"
@@ -25,19 +29,32 @@ def publish(connection: duckdb.DuckDBPyConnection, home: Path, plan_json: str) -
         if working and Path(working).resolve() == published:
             raise ValueError(f"dbt must not build in {published}. Give the profile another path.")
         remove_draft(draft)
-        tables = {name: source for name, source in plan["relations"].items() if name != _EVENTS}
+        if not plan["is_whole"]:
+            # The other tables and the file's date stay those of the last whole build.
+            began = published.stat().st_mtime_ns if published.exists() else 0
+            if published.exists():
+                shutil.copyfile(published, draft)
+            _copy_tables(connection, tables, draft)
+            return _put_in_place(draft, published, began)
         # Copying the file is many times quicker than writing its text again.
         if plan["is_own_file"] and working and not Path(f"{working}.wal").exists():
             shutil.copyfile(working, draft)
         else:
             _copy_tables(connection, tables, draft)
     _keep_only(draft, tables, plan["events_query"])
+    published_files.set_owner(home, owner)
+    # Dated from the start of the build, so that any later batch shows the file to be behind.
+    _put_in_place(draft, published, (home / "build.pid").stat().st_mtime_ns)
+    if is_owner:
+        published_files.path(home, owner).unlink(missing_ok=True)
+    return published
+
+
+def _put_in_place(draft: Path, published: Path, date_ns: int) -> Path:
     with draft.open("rb") as file:
         os.fsync(file.fileno())
-    # Dated from the start of the build, so that any later batch shows the file to be behind.
-    began = (home / "build.pid").stat().st_mtime_ns
-    os.utime(draft, ns=(began, began))
-    draft.replace(published)
+    os.utime(draft, ns=(date_ns, date_ns))
+    return draft.replace(published)
 
 
 def _copy_tables(
@@ -46,7 +63,8 @@ def _copy_tables(
     connection.execute(f"attach {duckdb.ConstantExpression(str(draft))} as evalmart_draft")
     try:
         for name, source in tables.items():
-            connection.execute(f"create table evalmart_draft.main.{name} as from {source}")
+            copy = f"evalmart_draft.main.{name}"
+            connection.execute(f"create or replace table {copy} as from {source}")
     finally:
         connection.execute("detach evalmart_draft")
 

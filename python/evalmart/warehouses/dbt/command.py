@@ -36,6 +36,8 @@ class DbtResult:
     # What evalmart's macros logged.
     notices: list[str] = field(default_factory=list)
     is_interrupted: bool = False
+    # What the macro of a run-operation returned. It must be plain JSON data.
+    returned: Any = None
 
     @property
     def cause(self) -> str:

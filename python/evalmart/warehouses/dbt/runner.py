@@ -3,7 +3,9 @@
 import gc
 import os
 import sys
-from contextlib import chdir
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from dataclasses import replace
 from functools import cache
 from typing import Any
 from unittest.mock import patch
@@ -14,6 +16,8 @@ from evalmart.warehouses.dbt.command import DbtCommand, DbtResult
 _FLAGS = ["--no-send-anonymous-usage-stats", "--no-version-check"]
 _QUIET = ["--log-level", "none", "--log-level-file", "info", "--no-write-json", "--no-use-colors"]
 _KEPT_MANIFESTS = 4
+# Notices reach the app as warnings, and this one is routine.
+_PUBLISHED = "evalmart: published "
 # A failed run-operation has no message in its result.
 _OPERATION_ERRORS = ("RunningOperationCaughtError", "RunningOperationUncaughtError")
 
@@ -48,7 +52,7 @@ def _invoke(command: DbtCommand, shared_args: list[str]) -> DbtResult:
     build_ids: set[str] = set()
 
     def listen(event: Any) -> None:
-        if event.info.name == "JinjaLogInfo":
+        if event.info.name == "JinjaLogInfo" and not event.data.msg.startswith(_PUBLISHED):
             notices.append(event.data.msg)
         elif event.info.name in _OPERATION_ERRORS:
             errors.append(event.data.exc)
@@ -56,8 +60,25 @@ def _invoke(command: DbtCommand, shared_args: list[str]) -> DbtResult:
             build_ids.add(event.info.invocation_id)
 
     runner = dbtRunner(manifest=_manifests.get(key or ""), callbacks=[listen])
-    outcome = runner.invoke([command.verb, *shared_args, *command.args])
-    return _result(outcome, next(iter(build_ids), None), notices, errors)
+    with _keeping_returns() as returned:
+        outcome = runner.invoke([command.verb, *shared_args, *command.args])
+    result = _result(outcome, next(iter(build_ids), None), notices, errors)
+    return replace(result, returned=next(iter(returned), None))
+
+
+@contextmanager
+def _keeping_returns() -> Iterator[list[Any]]:
+    """dbt drops what an operation's macro returns."""
+    from dbt.task.run_operation import RunOperationTask
+
+    returned: list[Any] = []
+    run_macro = RunOperationTask._run_unsafe
+
+    def keep(*args: Any) -> None:
+        returned.append(run_macro(*args))
+
+    with patch.object(RunOperationTask, "_run_unsafe", keep):
+        yield returned
 
 
 @cache

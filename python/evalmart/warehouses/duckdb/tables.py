@@ -1,6 +1,5 @@
 """Find a dataset's table among the DuckDB files that a user could mean."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -85,13 +84,8 @@ def _built_files() -> list[Path]:
     project = settings.user_project_dir()
     if project is None:
         return [settings.published_path(), settings.home() / "work.duckdb"]
-    profile_name = settings.rendered(settings.read_yaml(project / "dbt_project.yml").get("profile"))
-    for folder in (os.environ.get("DBT_PROFILES_DIR"), project, Path.home() / ".dbt"):
-        if folder and (file := Path(folder) / "profiles.yml").is_file():
-            profile = settings.read_yaml(file).get(profile_name, {})
-            target = os.environ.get("DBT_TARGET") or settings.rendered(profile.get("target"))
-            if path := settings.rendered(profile.get("outputs", {}).get(target, {}).get("path")):
-                return [(project / path).resolve(), settings.published_path()]
+    if path := settings.rendered(settings.dbt_target(project)[1].get("path")):
+        return [(project / path).resolve(), settings.published_path()]
     return [settings.published_path()]
 
 

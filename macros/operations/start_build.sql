@@ -1,0 +1,34 @@
+{# The on-run-start hook. It runs in the user's project too, so it does nothing unless one of our models is selected. #}
+{% macro start_build() %}
+    {% if not evalmart.is_building() or not evalmart.selected_models() %}{{ return('') }}{% endif %}
+    {% do evalmart.require_setup() %}
+    {% set danger = evalmart.danger_to_history() %}
+    {% do evalmart.record_start([] if danger else evalmart.selected_models()) %}
+    {% if danger %}
+        {% do evalmart.record_unfinished('failed', danger) %}
+        {% do evalmart.publish(is_whole=false) %}
+        {% do evalmart.fail(danger) %}
+    {% endif %}
+    {% do evalmart.finish_purge() %}
+    {{ return('') }}
+{% endmacro %}
+
+
+{% macro is_building() %}
+    {{ return(execute and flags.WHICH in ('build', 'run', 'retry')) }}
+{% endmacro %}
+
+
+{# The package's models that are switched on, by name. #}
+{% macro own_models() %}
+    {% set models = {} %}
+    {% for id, node in graph.nodes.items() if id.startswith('model.evalmart.') %}
+        {% do models.update({node.name: node}) %}
+    {% endfor %}
+    {{ return(models) }}
+{% endmacro %}
+
+
+{% macro selected_models() %}
+    {{ return(evalmart.own_models().values() | selectattr('unique_id', 'in', selected_resources) | map(attribute='name') | list) }}
+{% endmacro %}

@@ -1,0 +1,28 @@
+"""Which file of a data folder holds which dbt target's tables."""
+
+from pathlib import Path
+from urllib.parse import quote
+
+_OWNER_FILE = "published.target"
+
+
+def path(home: Path, target: str | None = None) -> Path:
+    """A target's own file. With no target, the one that BI tools read."""
+    return home / (f"evalmart.{quote(target, safe='')}.duckdb" if target else "evalmart.duckdb")
+
+
+def has_several(home: Path) -> bool:
+    return any(home.glob("evalmart.*.duckdb"))
+
+
+def owner(home: Path) -> str | None:
+    """The target that publishes the file that BI tools read."""
+    file = home / _OWNER_FILE
+    return file.read_text("utf-8").strip() if file.exists() else None
+
+
+def set_owner(home: Path, target: str) -> None:
+    if owner(home) != target:
+        draft = home / f"{_OWNER_FILE}.tmp"
+        draft.write_text(f"{target}\n", "utf-8")
+        draft.replace(home / _OWNER_FILE)
