@@ -58,7 +58,9 @@
 
 {# The empty row set gives the columns their types when there are no files. #}
 {% macro read_batches(files, with_filename=false) -%}
-    {%- set types = {'is_root': 'boolean', 'start_timestamp': 'timestamp', 'timestamp': 'timestamp', 'format_version': 'integer'} -%}
+    {%- set types = {
+        'is_root': 'boolean', 'start_timestamp': 'timestamp', 'timestamp': 'timestamp', 'format_version': 'integer',
+    } -%}
     {%- set names = [
         'event_id', 'event_type', 'app_name', 'run_id', 'record_id', 'trace_id', 'span_id', 'parent_span_id', 'is_root',
         'start_timestamp', 'timestamp', 'trace', 'record_type', 'record', 'record_attributes', 'resource_attributes',
@@ -68,7 +70,9 @@
         {#- Named, because a pattern that matches no file adds a column of its own. #}
         select {{ names | join(', ') }}
         from (
-            select {% for name in names %}cast(null as {{ types.get(name, 'varchar') }}) as {{ name }}{{ ', ' if not loop.last }}{% endfor %}
+            select {% for name in names -%}
+                cast(null as {{ types.get(name, 'varchar') }}) as {{ name }}{{ ', ' if not loop.last }}
+            {%- endfor %}
             where false
             {%- if files %}
             union all by name

@@ -10,7 +10,7 @@
     {% if evalmart.is_building() and evalmart.selected_models() %}{% do evalmart.settle_build(results, built) %}{% endif %}
     {% if not flags.EMPTY %}
         {% do evalmart.report_unread_spans(built) %}
-        {% if 'evalmart__judge_backlog' in built %}{% do evalmart.report_backlog() %}{% endif %}
+        {% do evalmart.report_judging(built) %}
         {% do evalmart.report_gates(results) %}
     {% endif %}
     {{ return('') }}
@@ -56,19 +56,4 @@
         {% do log('evalmart: ' ~ line ~ '.', info=true) %}
     {% endif %}
     {{ return('') }}
-{% endmacro %}
-
-
-{% macro report_backlog() %}
-    {% set advice = {
-        'budget': 'a budget ran out, or their run was cancelled. Later builds take them up.',
-        'retryable': 'the judge did not answer. The next build tries again.',
-        'judging_off': 'judging is off for this build.',
-    } %}
-    {% for judge, reason, error, call_count in run_query(
-        'select judge_name, reason, max(error), sum(call_count) from ' ~ evalmart.existing('evalmart__judge_backlog')
-        ~ ' group by judge_name, reason order by judge_name, reason'
-    ) %}
-        {% do log('evalmart: ' ~ call_count | int ~ ' calls to ' ~ judge ~ ' are pending: ' ~ (error or advice[reason]), info=true) %}
-    {% endfor %}
 {% endmacro %}

@@ -46,7 +46,8 @@
     {% set erases = '(?is)\\b(delete\\s+from|truncate|drop(\\s+(table|view|column|schema)|_relation)|update\\s.*\\sset\\s'
         ~ '|merge\\s+into|or\\s+replace\\s+(\\w+\\s+)?(table|view)|insert\\s+overwrite|rename\\s+(to|column)|swap\\s+with)' %}
     {% set hooks = (node.config['pre-hook'] + node.config['post-hook']) | map(attribute='sql') | list %}
-    {% set own = evalmart.as_list(node.config_call_dict.get('pre-hook')) + evalmart.as_list(node.config_call_dict.get('post-hook')) %}
+    {% set own = evalmart.as_list(node.config_call_dict.get('pre-hook'))
+        + evalmart.as_list(node.config_call_dict.get('post-hook')) %}
     {% for hook in hooks + [node.config.get('sql_header') or ''] if hook not in harmless and hook not in own %}
         {% set text = evalmart.with_called_macros(hook) %}
         {% if modules.re.search(erases, text) and modules.re.search('(?i)\\bthis\\b|evalmart', text) %}

@@ -11,14 +11,17 @@
     {% do evalmart.checked_flag(apply, 'apply') %}
     {% do evalmart.dialect('check_purge_rights')() %}
     {% do evalmart.finish_purge() %}
-    {% set doomed = evalmart.select_purged({'app_name': app_name, 'run_name': run_name, 'record_id': record_id, 'before': before}) %}
+    {% set doomed = evalmart.select_purged(
+        {'app_name': app_name, 'run_name': run_name, 'record_id': record_id, 'before': before}
+    ) %}
 
     {% set counts = {} %}
     {% for label, rows in {
         'records': doomed.record_id,
         'runs': doomed.run_id,
         'events': doomed.event_id,
-        'judge calls': '(' ~ evalmart.calls_so_far() ~ ') as calls where request_key in (select id from ' ~ doomed.request_key ~ ')',
+        'judge calls': '(' ~ evalmart.calls_so_far() ~ ') as calls'
+            ~ ' where request_key in (select id from ' ~ doomed.request_key ~ ')',
     }.items() %}
         {% do counts.update({label: run_query('select count(*) from ' ~ rows)[0][0] | int}) %}
         {% do log(label ~ ': ' ~ counts[label], info=true) %}
@@ -80,7 +83,9 @@
 {% macro forget_empty_batches() %}
     {% set loads = evalmart.existing('int_evalmart__loads') %}
     {% if loads %}
-        {% do run_query('delete from ' ~ loads ~ ' where batch_id not in (select batch_id from (' ~ evalmart.all_events() ~ ') as events)') %}
+        {% do run_query(
+            'delete from ' ~ loads ~ ' where batch_id not in (select batch_id from (' ~ evalmart.all_events() ~ ') as events)'
+        ) %}
     {% endif %}
 {% endmacro %}
 

@@ -22,7 +22,8 @@
     {% set table = evalmart.unfinished_purge() %}
     {# Not dbt's cache of relations, which knows nothing of a table that a macro made. #}
     {% set lookup = 'select 1 from duckdb_tables() where (database_name, schema_name, table_name) = ('
-        ~ evalmart.literal(table.database) ~ ', ' ~ evalmart.literal(table.schema) ~ ', ' ~ evalmart.literal(table.identifier) ~ ')' %}
+        ~ evalmart.literal(table.database) ~ ', ' ~ evalmart.literal(table.schema) ~ ', '
+        ~ evalmart.literal(table.identifier) ~ ')' %}
     {% if run_query(lookup) | length %}
         {% set doomed = {} %}
         {% for kind in ['record_id', 'run_id', 'event_id', 'request_key'] %}

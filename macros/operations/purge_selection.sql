@@ -3,9 +3,11 @@
     {% set events = '(' ~ evalmart.all_events() ~ ')' %}
     {% set facts = '(' ~ evalmart.purge_facts(events) ~ ') as facts' %}
     {% set in_app = 'true' if filters.app_name is none else 'app_name = ' ~ evalmart.literal(filters.app_name) %}
-    {% set is_old = 'is not null' if filters.before is none else '< cast(' ~ evalmart.literal(filters.before) ~ ' as timestamp)' %}
+    {% set is_old = 'is not null' if filters.before is none
+        else '< cast(' ~ evalmart.literal(filters.before) ~ ' as timestamp)' %}
     {% set in_run = 'true' if filters.run_name is none else
-        'run_id in (select run_id from ' ~ facts ~ ' where ' ~ in_app ~ ' and run_name = ' ~ evalmart.literal(filters.run_name) ~ ')' %}
+        'run_id in (select run_id from ' ~ facts ~ ' where ' ~ in_app
+        ~ ' and run_name = ' ~ evalmart.literal(filters.run_name) ~ ')' %}
     {% set is_record = 'true' if filters.record_id is none else 'record_id = ' ~ evalmart.literal(filters.record_id) %}
     {# An age or an application also selects what belongs to no record and no run. #}
     {% set takes_loose = 'true' if filters.run_name is none and filters.record_id is none else 'false' %}
@@ -52,7 +54,8 @@
         ['run_id', 'app_name', 'start_timestamp'],
         {'record_attributes': evalmart.own_keys(['run_name'])},
     ) }}) as named
-    {% for name, record_id, time in [('evalmart__records', 'record_id', 'started_at'), ('int_evalmart__runs', 'null', 'created_at')]
+    {% for name, record_id, time
+        in [('evalmart__records', 'record_id', 'started_at'), ('int_evalmart__runs', 'null', 'created_at')]
         if evalmart.existing(name) %}
         union all
         select {{ record_id }}, run_id, app_name, run_name, {{ time }} from {{ evalmart.existing(name) }}

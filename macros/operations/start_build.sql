@@ -30,5 +30,6 @@
 
 
 {% macro selected_models() %}
-    {{ return(evalmart.own_models().values() | selectattr('unique_id', 'in', selected_resources) | map(attribute='name') | list) }}
+    {% set selected = evalmart.own_models().values() | selectattr('unique_id', 'in', selected_resources) %}
+    {{ return(selected | map(attribute='name') | list) }}
 {% endmacro %}
