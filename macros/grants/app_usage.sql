@@ -11,7 +11,8 @@
 
 {# OWNERSHIP, which adds and drops versions. One role has it, so a further transfer is its revoke. #}
 {% macro transfer_app(role, app_name, database=none, schema=none, apply=false) %}
-    {% do evalmart.print_or_apply(evalmart.granting_apps(evalmart.snowflake_layout(database, schema), role, app_name, is_owner=true), apply) %}
+    {% set layout = evalmart.snowflake_layout(database, schema) %}
+    {% do evalmart.print_or_apply(evalmart.granting_apps(layout, role, app_name, is_owner=true), apply) %}
 {% endmacro %}
 
 
@@ -24,7 +25,9 @@
         {% do statements.append('CREATE EXTERNAL AGENT IF NOT EXISTS ' ~ agent) %}
         {% do statements.extend(evalmart.granting([('USAGE', 'EXTERNAL AGENT', agent)], role)) %}
         {% if is_owner %}
-            {% do statements.append('GRANT OWNERSHIP ON EXTERNAL AGENT ' ~ agent ~ ' TO ROLE ' ~ evalmart.checked_name(role, 'role') ~ ' COPY CURRENT GRANTS') %}
+            {% do statements.append(
+                'GRANT OWNERSHIP ON EXTERNAL AGENT ' ~ agent ~ ' TO ROLE ' ~ evalmart.checked_name(role, 'role')
+                ~ ' COPY CURRENT GRANTS') %}
         {% endif %}
         {% do statements.append(
             'INSERT INTO ' ~ layout.app_roles ~ ' (schema_name, app_name, role_name) SELECT ' ~ row.fields
@@ -38,7 +41,8 @@
     {% set rows, grants = [], [] %}
     {% for app_name in evalmart.as_list(app_names) %}
         {% do grants.extend(evalmart.revoking([('USAGE', 'EXTERNAL AGENT', evalmart.agent_name(layout, app_name))], role)) %}
-        {% do rows.append('DELETE FROM ' ~ layout.app_roles ~ ' WHERE ' ~ evalmart.mapping_row(layout, role, app_name).condition) %}
+        {% do rows.append(
+            'DELETE FROM ' ~ layout.app_roles ~ ' WHERE ' ~ evalmart.mapping_row(layout, role, app_name).condition) %}
     {% endfor %}
     {{ return(rows + grants) }}
 {% endmacro %}

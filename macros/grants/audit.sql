@@ -42,7 +42,8 @@
         {% do held.append(evalmart.privilege_key(row['privilege'], row['granted_on'], row['name'])) %}
     {% endfor %}
     {% for row in run_query('show future grants to role ' ~ evalmart.quoted_name(role_name)) if row['grant_on'] == 'VIEW' %}
-        {% do held.append(evalmart.privilege_key(row['privilege'], 'FUTURE VIEWS IN SCHEMA', row['name'] | replace('.<VIEW>', ''))) %}
+        {% do held.append(
+            evalmart.privilege_key(row['privilege'], 'FUTURE VIEWS IN SCHEMA', row['name'] | replace('.<VIEW>', ''))) %}
     {% endfor %}
     {{ return(held) }}
 {% endmacro %}
@@ -62,7 +63,8 @@
     {% set held = evalmart.held_by(role_name) %}
     {% set findings = [] %}
     {% for privilege in expected if not privilege[1].startswith('ALL ') and evalmart.privilege_key(*privilege) not in held %}
-        {% do findings.append('missing: GRANT ' ~ evalmart.privilege_clause(privilege) ~ ' TO ROLE ' ~ evalmart.quoted_name(role_name)) %}
+        {% do findings.append(
+            'missing: GRANT ' ~ evalmart.privilege_clause(privilege) ~ ' TO ROLE ' ~ evalmart.quoted_name(role_name)) %}
     {% endfor %}
     {% for privilege in held if privilege[2].startswith('SNOWFLAKE.AI_OBSERVABILITY_') %}
         {% do findings.append('account-wide: role ' ~ evalmart.quoted_name(role_name) ~ ' holds ' ~ privilege[2]) %}
@@ -81,7 +83,9 @@
                 {% set is_append = row['privilege'] == 'INSERT' and (schema, name) == (layout.raw, 'EVENTS') %}
                 {% set is_purge = row['privilege'] in ['SELECT', 'DELETE'] and row['grantee_name'] == layout.admin_role_name %}
                 {% if not (row['privilege'] == 'OWNERSHIP' or is_append or is_purge) %}
-                    {% do findings.append('extra: ' ~ row['privilege'] ~ ' ON ' ~ object ~ ' is granted to ' ~ evalmart.quoted_name(row['grantee_name'])) %}
+                    {% do findings.append(
+                        'extra: ' ~ row['privilege'] ~ ' ON ' ~ object ~ ' is granted to '
+                        ~ evalmart.quoted_name(row['grantee_name'])) %}
                 {% endif %}
             {% endfor %}
         {% endfor %}
@@ -97,15 +101,21 @@
             {% do granted.append((agent['name'], row['grantee_name'], row['privilege'])) %}
         {% endfor %}
     {% endfor %}
-    {% for row in run_query('select app_name, role_name from ' ~ layout.app_roles ~ ' where schema_name = ' ~ evalmart.snowflake_text(layout.schema_name)) %}
+    {% for row in run_query(
+        'select app_name, role_name from ' ~ layout.app_roles ~ ' where schema_name = '
+        ~ evalmart.snowflake_text(layout.schema_name)) %}
         {% set pair = (row['APP_NAME'] | upper, row['ROLE_NAME']) %}
         {% do mapped.append(pair) %}
         {% if pair + ('USAGE',) not in granted and pair + ('OWNERSHIP',) not in granted %}
-            {% do findings.append('extra: role ' ~ evalmart.quoted_name(pair[1]) ~ ' reads ' ~ tojson(row['APP_NAME']) ~ ' with no USAGE on its agent; run revoke_app_usage') %}
+            {% do findings.append(
+                'extra: role ' ~ evalmart.quoted_name(pair[1]) ~ ' reads ' ~ tojson(row['APP_NAME'])
+                ~ ' with no USAGE on its agent; run revoke_app_usage') %}
         {% endif %}
     {% endfor %}
     {% for agent, role_name, privilege in granted if privilege == 'USAGE' and (agent, role_name) not in mapped %}
-        {% do findings.append('missing: role ' ~ evalmart.quoted_name(role_name) ~ ' has USAGE on agent ' ~ evalmart.quoted_name(agent) ~ ' but no mapping row; run grant_app_usage') %}
+        {% do findings.append(
+            'missing: role ' ~ evalmart.quoted_name(role_name) ~ ' has USAGE on agent '
+            ~ evalmart.quoted_name(agent) ~ ' but no mapping row; run grant_app_usage') %}
     {% endfor %}
     {{ return(findings) }}
 {% endmacro %}

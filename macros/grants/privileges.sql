@@ -47,9 +47,20 @@
 {% endmacro %}
 
 
+{# The schemas may be another role's. CREATE SCHEMA is for further targets, such as a developer's. #}
 {% macro builder_privileges(layout, warehouse, models) %}
     {{ return(evalmart.warehouse_privileges(layout, warehouse) + [
         ('CREATE SCHEMA', 'DATABASE', layout.database),
+        ('USAGE', 'SCHEMA', layout.raw),
+        ('CREATE TABLE', 'SCHEMA', layout.raw),
+        ('CREATE STAGE', 'SCHEMA', layout.raw),
+        ('CREATE FUNCTION', 'SCHEMA', layout.raw),
+        ('USAGE', 'SCHEMA', layout.schema),
+        ('CREATE TABLE', 'SCHEMA', layout.schema),
+        ('CREATE VIEW', 'SCHEMA', layout.schema),
+        ('CREATE EXTERNAL AGENT', 'SCHEMA', layout.schema),
+        ('USAGE', 'SCHEMA', layout.secure),
+        ('CREATE VIEW', 'SCHEMA', layout.secure),
     ] + evalmart.cortex_privileges(models)) }}
 {% endmacro %}
 

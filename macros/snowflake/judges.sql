@@ -2,14 +2,20 @@
 
 {% macro ask_cortex(branch) -%}
     {{ evalmart.udf('read_cortex_reply') }}(
-        {{ evalmart.json_object({'input_usd_per_million': 'input_usd_per_million', 'output_usd_per_million': 'output_usd_per_million'}) }},
-        to_json({{ evalmart.ai_complete(branch.judge, 'prompt', branch.schema, branch.max_tokens) }})
+        {{ evalmart.request_prices() }},
+        {{ evalmart.cortex_result(branch.judge, 'prompt', branch.schema, branch.max_tokens) }}
     )
 {%- endmacro %}
 
 
 {% macro ask_endpoint(calls) -%}
     {{ evalmart.udf('call_judges') }}({{ evalmart.judge_request(evalmart.spent_usd_today(calls)) }})
+{%- endmacro %}
+
+
+{# The result as JSON text. It is a structured OBJECT, which TO_JSON takes only after a cast. #}
+{% macro cortex_result(model, prompt, schema, max_tokens) -%}
+    to_json({{ evalmart.ai_complete(model, prompt, schema, max_tokens) }}::variant)
 {%- endmacro %}
 
 
@@ -39,13 +45,4 @@
         {{ return('[' ~ parts | join(', ') ~ ']') }}
     {% endif %}
     {{ return(evalmart.snowflake_text(value) if value is string else tojson(value)) }}
-{% endmacro %}
-
-
-{% macro cortex_advice(branch) %}
-    {{ return('' if not branch.is_cortex else (
-        ' If the model exists in this region, the role needs SNOWFLAKE.CORTEX_USER, USE AI FUNCTION AI_COMPLETE'
-        ~ ' and the model\'s role: ask an administrator for `evalmart snowflake grants --builder --role '
-        ~ (target.role or 'ROLE') ~ ' --model ' ~ branch.judge ~ '`.'
-    )) }}
 {% endmacro %}

@@ -34,21 +34,24 @@
             count(case when input_usd_per_million + output_usd_per_million is null then 1 end)
         from {{ pending }} as pending
         group by judge_name, metric
-        order by min(attempt_count), min(requested_at), judge_name, metric
+        order by min(queue_place)
     {% endset %}
     {% set branches = [] %}
-    {% for judge, metric_hash, schema, request_count, max_tokens, unpriced_count in run_query(query) %}
-        {% do branches.append({
-            'judge': judge,
-            'is_cortex': not judge.startswith('openai/'),
-            'requests': 'judge_name = ' ~ evalmart.literal(judge) ~ ' and md5(metric) = ' ~ evalmart.literal(metric_hash),
-            'schema': fromjson(schema),
-            'request_count': request_count | int,
-            'max_tokens': max_tokens | int,
-            'is_priced': unpriced_count == 0,
-        }) %}
-    {% endfor %}
+    {% for row in run_query(query) %}{% do branches.append(evalmart.judging_branch(*row)) %}{% endfor %}
     {{ return(branches) }}
+{% endmacro %}
+
+
+{% macro judging_branch(judge, metric_hash, schema, request_count, max_tokens, unpriced_count) %}
+    {{ return({
+        'judge': judge,
+        'is_cortex': not judge.startswith('openai/'),
+        'requests': 'judge_name = ' ~ evalmart.literal(judge) ~ ' and md5(metric) = ' ~ evalmart.literal(metric_hash),
+        'schema': fromjson(schema),
+        'request_count': request_count | int,
+        'max_tokens': max_tokens | int,
+        'is_priced': unpriced_count == 0,
+    }) }}
 {% endmacro %}
 
 
@@ -59,12 +62,25 @@
 {% endmacro %}
 
 
-{# Replies are written once to `answered`, so that reading their fields cannot repeat a call. #}
 {% macro judge_batch(calls, pending, answered, branch, size) %}
     {% if evalmart.setting('max_judge_usd_per_day') is not none and not branch.is_priced %}
-        {{ return(evalmart.halt_judge(calls, pending, branch,
-            "The judge '" ~ branch.judge ~ "' has no price, so evalmart_max_judge_usd_per_day cannot hold. Add it to evalmart_prices.")) }}
+        {% do evalmart.halt_judge(calls, pending, branch, "The judge '" ~ branch.judge
+            ~ "' has no price, so evalmart_max_judge_usd_per_day cannot hold. Add it to evalmart_prices.") %}
+        {{ return({'call_count': 0, 'is_halted': true}) }}
     {% endif %}
+    {% set error = evalmart.ask_batch(calls, pending, answered, branch, size) %}
+    {% set outcome = {'call_count': 0, 'error': error} if error else evalmart.batch_outcome(answered, branch) %}
+    {% if outcome.error %}
+        {% set told = evalmart.with_cortex_advice(outcome.error, branch.judge) if branch.is_cortex else outcome.error %}
+        {% do evalmart.halt_judge(calls, pending, branch, told) %}
+    {% endif %}
+    {{ return({'call_count': outcome.call_count, 'is_halted': outcome.error is string}) }}
+{% endmacro %}
+
+
+{# Returns Snowflake's error or ''. Replies are written once to `answered`, so that reading their
+   fields cannot repeat a call. A halt is kept only if it was paid for, since `halt_judge` records it. #}
+{% macro ask_batch(calls, pending, answered, branch, size) %}
     {% set ask %}
         insert into {{ answered }}
         select
@@ -72,20 +88,35 @@
             {{ evalmart.ask_cortex(branch) if branch.is_cortex else evalmart.ask_endpoint(calls) }}
         from ({{ evalmart.next_batch(calls, pending, branch, size) }}) as batch
     {% endset %}
-    {% set status = evalmart.json_text('reply', ['status']) %}
-    {% set with_one_halt -%}
-        (select * from {{ answered }} qualify {{ status }} != 'halted' or row_number() over (partition by {{ status }} order by request_key) = 1)
+    {% set kept -%}
+        (
+            select * from {{ answered }}
+            where {{ evalmart.json_text('reply', ['status']) }} != 'halted'
+                or {{ evalmart.json_text('reply', ['prompt_tokens']) }} is not null
+        )
     {%- endset %}
-    {% set error = evalmart.commit_in_turn(['delete from ' ~ answered, ask, evalmart.insert_replies(calls, with_one_halt)]) %}
-    {% if error %}{{ return(evalmart.halt_judge(calls, pending, branch, error ~ evalmart.cortex_advice(branch))) }}{% endif %}
+    {{ return(evalmart.commit_in_turn(['delete from ' ~ answered, ask, evalmart.insert_replies(calls, kept)])) }}
+{% endmacro %}
 
-    {% set call_count, halted_count, failed_count = run_query(
-        "select count(status), count(case when status = 'halted' then 1 end), count(case when status = 'failed' then 1 end)"
-        ~ ' from (select ' ~ status ~ ' as status from ' ~ answered ~ ') as replies')[0] | map('int') %}
-    {% if failed_count == call_count and failed_count >= 50 %}
-        {{ return(evalmart.halt_judge(calls, pending, branch, "The judge '" ~ branch.judge ~ "' failed a whole batch. See evalmart__judge_calls.")) }}
+
+{# How many calls the last batch made, and why no further batch should start, if that is so. #}
+{% macro batch_outcome(answered, branch) %}
+    {% set query %}
+        select
+            count(case when status != 'halted' then 1 end),
+            count(case when status = 'replied' then 1 end),
+            max(case when status = 'halted' then coalesce(error, 'The judge halted.') end),
+            max(error)
+        from (
+            select {{ evalmart.json_text('reply', ['status']) }} as status, {{ evalmart.json_text('reply', ['error']) }} as error
+            from {{ answered }}
+        ) as replies
+    {% endset %}
+    {% set call_count, replied_count, halt, any_error = run_query(query)[0] %}
+    {% if not halt and call_count >= 50 and replied_count == 0 %}
+        {% set halt = "The judge '" ~ branch.judge ~ "' failed a whole batch: " ~ any_error %}
     {% endif %}
-    {{ return({'call_count': call_count - halted_count, 'is_halted': halted_count > 0}) }}
+    {{ return({'call_count': call_count | int, 'error': halt}) }}
 {% endmacro %}
 
 
@@ -102,5 +133,4 @@
         limit 1
     {% endset %}
     {% do run_query(statement) %}
-    {{ return({'call_count': 0, 'is_halted': true}) }}
 {% endmacro %}

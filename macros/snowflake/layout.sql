@@ -1,8 +1,10 @@
 {# Where everything is on Snowflake. Keys that end in _name are stored names; the rest are quoted. #}
 {% macro snowflake_layout(database=none, schema=none) %}
     {% set is_snowflake = target.type == 'snowflake' %}
-    {% set database_name = evalmart.stored_name(database if database is not none else (target.database if is_snowflake else 'my_database'), 'database') %}
-    {% set schema_name = evalmart.stored_name(schema if schema is not none else (target.schema if is_snowflake else 'my_schema'), 'schema') %}
+    {% set database_name = evalmart.stored_name(
+        database if database is not none else (target.database if is_snowflake else 'my_database'), 'database') %}
+    {% set schema_name = evalmart.stored_name(
+        schema if schema is not none else (target.schema if is_snowflake else 'my_schema'), 'schema') %}
     {% set raw_name = evalmart.stored_name(evalmart.setting('raw_schema'), 'schema') %}
     {% set prefix = evalmart.quoted_name(database_name) ~ '.' %}
     {% set raw = prefix ~ evalmart.quoted_name(raw_name) %}

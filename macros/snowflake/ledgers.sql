@@ -19,8 +19,28 @@
 {% endmacro %}
 
 
+{# Snowflake fixes a view's columns, so one of `select *` would break when another target adds a column. #}
 {% macro show_shared_table(view, table) %}
-    {% call statement('main') %}create or replace view {{ view }} as select * from {{ table }}{% endcall %}
+    {% set columns = evalmart.column_names_of(table) | join(', ') %}
+    {% call statement('main') %}create or replace view {{ view }} as select {{ columns }} from {{ table }}{% endcall %}
+{% endmacro %}
+
+
+{# Makes sure that the model's shared table exists and has all of `columns`, a mapping of names to types. #}
+{% macro prepare_shared_table(view, columns) %}
+    {% set table = evalmart.shared_table(model.name) %}
+    {% if not evalmart.ledger(model.name) %}
+        {% do run_query('create table if not exists ' ~ table ~ ' (' ~ evalmart.column_definitions(columns) ~ ')') %}
+    {% endif %}
+    {% set missing = columns | reject('in', evalmart.column_names_of(table)) | list %}
+    {% for name in missing %}
+        {% do run_query('alter table ' ~ table ~ ' add column if not exists ' ~ name ~ ' ' ~ columns[name]) %}
+    {% endfor %}
+    {% if missing %}
+        {# Readers would otherwise find the views broken for as long as judging takes. #}
+        {% do evalmart.show_shared_table(view, table) %}
+        {% do evalmart.protect_model() %}
+    {% endif %}
 {% endmacro %}
 
 
@@ -28,10 +48,8 @@
     {% set view = this.incorporate(type='view') %}
     {% set table = evalmart.shared_table(model.name) %}
     {{ run_hooks(pre_hooks) }}
-    {% if not evalmart.ledger(model.name) %}
-        {% do run_query('create table if not exists ' ~ table ~ ' as select * from (' ~ sql ~ ') as new_rows where false') %}
-    {% endif %}
-    {% set columns = run_query('select * from ' ~ table ~ ' where false').column_names | join(', ') %}
+    {% do evalmart.prepare_shared_table(view, evalmart.request_columns()) %}
+    {% set columns = evalmart.request_columns() | join(', ') %}
     {% do run_query('insert into ' ~ table ~ ' (' ~ columns ~ ') select ' ~ columns ~ ' from (' ~ sql ~ ') as new_rows') %}
     {% do evalmart.show_shared_table(view, table) %}
     {{ run_hooks(post_hooks) }}
@@ -43,7 +61,7 @@
     {% set view = this.incorporate(type='view') %}
     {% set calls = evalmart.shared_table(model.name) %}
     {{ run_hooks(pre_hooks) }}
-    {% do run_query('create table if not exists ' ~ calls ~ ' as ' ~ evalmart.no_judge_calls()) %}
+    {% do evalmart.prepare_shared_table(view, evalmart.call_columns()) %}
     {% set error = evalmart.commit_in_turn([evalmart.insert_python_judge_calls(calls)]) %}
     {% if error %}{% do evalmart.fail(error) %}{% endif %}
     {% if evalmart.is_judging() %}

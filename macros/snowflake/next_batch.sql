@@ -1,6 +1,5 @@
-{# Under a dollar budget a call starts only if the most that it can cost still fits. No token is shorter than a byte. #}
+{# Under a dollar budget a call starts only if the most that it can cost still fits. #}
 {% macro next_batch(calls, pending, branch, size) %}
-    {% set order = 'attempt_count, requested_at, request_key' %}
     {% set budget = evalmart.setting('max_judge_usd_per_day') %}
     select * from (
         select *, {{ evalmart.udf('render_prompt') }}(metric, fields) as prompt
@@ -12,13 +11,14 @@
                     where request_key is not null and ({{ evalmart.is_final('status') }} or build_id = '{{ invocation_id }}')
                 )
                 and (array_size(run_ids) = 0 or request_key in ({{ evalmart.keys_of_live_runs(pending) }}))
-            order by {{ order }}
+            order by queue_place
             limit {{ size }}
         ) as queue
     ) as prompted
     {% if budget is not none %}
-        qualify sum((octet_length(prompt) + 200) * input_usd_per_million + {{ branch.max_tokens }} * output_usd_per_million)
-            over (order by {{ order }} rows between unbounded preceding and current row) / 1000000
+        qualify sum(cast(
+            {{ evalmart.udf('most_cost') }}({{ evalmart.request_prices() }}, prompt, '{{ branch.max_tokens }}') as double
+        )) over (order by queue_place rows between unbounded preceding and current row)
             <= {{ evalmart.number(budget) }} - {{ evalmart.spent_usd_today(calls) }}
     {% endif %}
 {% endmacro %}

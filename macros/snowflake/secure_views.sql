@@ -20,11 +20,13 @@
 {% endmacro %}
 
 
-{% macro create_secure_view(layout, name, relation) %}
+{% macro create_secure_view(layout, name, relation, is_by_app=true) %}
     {% set query %}
         select * from {{ relation }}
+        {%- if is_by_app %}
         where app_name in (select app_name from {{ layout.readable_apps }})
             or exists (select 1 from {{ layout.readable_apps }} as readable where readable.app_name is null)
+        {%- endif %}
     {% endset %}
     {% do evalmart.replace_secure_view(layout, name, query) %}
 {% endmacro %}
@@ -33,12 +35,14 @@
 {# COPY GRANTS keeps a view's readers but shuts out future grants, which a new view needs. #}
 {% macro replace_secure_view(layout, name, query) %}
     {% set keep_grants = ' copy grants' if name in evalmart.objects_in(layout.secure) else '' %}
-    {% do run_query('create or replace secure view ' ~ layout.secure ~ '.' ~ evalmart.quoted_name(name) ~ keep_grants ~ ' as ' ~ query) %}
+    {% do run_query(
+        'create or replace secure view ' ~ layout.secure ~ '.' ~ evalmart.quoted_name(name) ~ keep_grants ~ ' as ' ~ query) %}
 {% endmacro %}
 
 
 {% macro holders_of(privilege, table) %}
-    {{ return(run_query('show grants on table ' ~ table) | selectattr('privilege', 'equalto', privilege) | map(attribute='grantee_name') | list) }}
+    {{ return(run_query('show grants on table ' ~ table)
+        | selectattr('privilege', 'equalto', privilege) | map(attribute='grantee_name') | list) }}
 {% endmacro %}
 
 
@@ -50,11 +54,13 @@
     {% if execute and target.type == 'snowflake' %}
         {% set layout = evalmart.snowflake_layout() %}
         {% if model.name.startswith('evalmart__') %}
-            {% do evalmart.create_secure_view(layout, this.identifier | upper, this) %}
+            {# Prices belong to no application. Any other table without app_name fails here, rather than open to all. #}
+            {% do evalmart.create_secure_view(layout, this.identifier | upper, this, model.name != 'evalmart__prices') %}
         {% endif %}
         {% set table = evalmart.shared_table(model.name) or (this if model.config.materialized != 'view') %}
         {% if table and layout.admin_role_name in evalmart.holders_of('DELETE', layout.events) %}
-            {% do run_query('grant select, delete on table ' ~ table ~ ' to role ' ~ evalmart.quoted_name(layout.admin_role_name)) %}
+            {% do run_query(
+                'grant select, delete on table ' ~ table ~ ' to role ' ~ evalmart.quoted_name(layout.admin_role_name)) %}
         {% endif %}
     {% endif %}
     {{ return('') }}

@@ -1,12 +1,10 @@
 {# What `evalmart snowflake setup` creates, apart from the functions. Repeating it changes no row. #}
 {% macro setup_statements(layout) %}
-    {% set columns = [] %}
-    {% for name, type in evalmart.snowflake_event_columns().items() %}
-        {% do columns.append(name ~ ' ' ~ type) %}
-    {% endfor %}
     {{ return([
-        'create table if not exists ' ~ layout.events ~ ' (' ~ columns | join(', ') ~ ')',
-        'create table if not exists ' ~ layout.app_roles ~ ' (schema_name varchar not null, app_name varchar not null, role_name varchar not null)',
+        'create table if not exists ' ~ layout.events
+            ~ ' (' ~ evalmart.column_definitions(evalmart.snowflake_event_columns()) ~ ')',
+        'create table if not exists ' ~ layout.app_roles
+            ~ ' (schema_name varchar not null, app_name varchar not null, role_name varchar not null)',
         'create table if not exists ' ~ layout.lock ~ ' as select sysdate() as taken_at',
         'create stage if not exists ' ~ layout.spool,
         'create stage if not exists ' ~ layout.code,
@@ -14,8 +12,12 @@
 {% endmacro %}
 
 
+{% macro column_definitions(columns) %}{{ return(columns.items() | map('join', ' ') | join(', ')) }}{% endmacro %}
+
+
 {% macro set_up(layout) %}
     {% do evalmart.create_missing_schemas(layout) %}
+    {% do evalmart.try_building_in(layout.schema) %}
     {% for statement in evalmart.setup_statements(layout) %}
         {% do run_query(statement) %}
     {% endfor %}
@@ -27,11 +29,28 @@
 {% endmacro %}
 
 
-{# `if not exists` would still ask for CREATE SCHEMA, which a role that was handed its schemas may lack. #}
+{# `if not exists` would still ask for CREATE SCHEMA, which a role that was handed its schemas may lack.
+   It also succeeds on a schema that is hidden from the role, hence the second look. #}
 {% macro create_missing_schemas(layout) %}
     {% set existing = evalmart.schemas_in(layout.database) %}
     {% for key in ['raw', 'schema', 'secure'] if layout[key ~ '_name'] not in existing %}
         {% do run_query('create schema if not exists ' ~ layout[key]) %}
+        {% if layout[key ~ '_name'] not in evalmart.schemas_in(layout.database) %}
+            {% do evalmart.fail(
+                'the schema ' ~ layout[key] ~ ' exists, and this role may not use it. Ask an administrator for '
+                ~ '`evalmart snowflake grants --builder --role ' ~ (target.role or 'ROLE') ~ ' --database '
+                ~ target.database ~ ' --schema ' ~ target.schema ~ ' --warehouse ' ~ (target.warehouse or 'WAREHOUSE') ~ '`.') %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}
+
+
+{# Setup leaves nothing in dbt's schema, so a missing grant there would otherwise show only in the first build. #}
+{% macro try_building_in(schema) %}
+    {% for kind in ['table', 'view'] %}
+        {% set probe = schema ~ '.EVALMART_SETUP_' ~ kind | upper %}
+        {% do run_query('create or replace ' ~ kind ~ ' ' ~ probe ~ ' as select 1 as one') %}
+        {% do run_query('drop ' ~ kind ~ ' ' ~ probe) %}
     {% endfor %}
 {% endmacro %}
 

@@ -118,8 +118,35 @@ def python_judge_call():
     return at(50, call)
 
 
+def malformed():
+    """Events that another tracer, or a writer of its own, could store. None may fail a build."""
+    arguments = {
+        "text": "What is due?",
+        "repeated": '{"q": 1, "q": 1}',
+        "cut": '{"q": ',
+        "number": "12",
+    }
+    usage = {"~cost.num_prompt_tokens": "many", "~cost.cost": "free"}
+    spans = [
+        root(name, f"Due, {name}?", "Friday.", {"inputs": text, **usage}, app_name="billing")
+        for name, text in arguments.items()
+    ]
+    told = {"input_count": "all", "is_complete": "maybe", "failed_count": 1e300, "summary": "{"}
+    steps = [("created", {"run_name": "odd"}), ("invocation_ended", told), ("scored", told)]
+    steps.append(("metrics_requested", {"metric_name": "m", "metric": "?", "request_id": "r"}))
+    run = [
+        at(300 + step, new_event(EventType.RUN, *said, app_name="billing", run_id="odd"))
+        for step, said in enumerate(steps)
+    ]
+    spans.append(root("in-odd", app_name="billing", run_id="odd"))
+    reply = {"call_id": "c2", "status": "failed", "request_key": "odd", "judge_name": OPENAI}
+    reply |= {"prompt_tokens": "?", "cost_usd": "$1", "called_at": "then"}
+    call = at(310, new_event(EventType.JUDGE_CALL, "call", reply, app_name="billing"))
+    return {"malformed": [*spans, call, score("text", "high", "human", 311)], "odd": run}
+
+
 def deliveries():
-    """The second brings a new run, late spans, a correction and a repeated batch."""
+    """The second brings a new run, late spans, a correction, a repeated batch and bad events."""
     texts = ["We open at nine.", "We never close. Ask me.", "See the encyclopaedia."]
     first = [event for n, text in enumerate(texts) for event in answer("a", n, text)]
     second = [
@@ -142,6 +169,7 @@ def deliveries():
             "6": run_events("c", OPENAI, ["coherence"], 200, input_count=1),
             "7": [score("a-0", 1.0, "human", 70), score("a-1", 0.5, "scorer", 71)],
             "8": answer("c", 0, "We never open."),
+            **malformed(),
         },
     ]
 

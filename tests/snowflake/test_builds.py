@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from datetime import datetime
 from types import SimpleNamespace
 
@@ -11,8 +12,8 @@ from sqlglot import TokenType
 
 import evalmart
 from evalmart import settings, warehouses
-from evalmart.runs import purge
-from evalmart.runs.datasets import rows_of
+from evalmart.datasets.rows import rows_of
+from evalmart.warehouses import purge
 from tests.judge_server import KEY, Answer, JudgeServer
 from tests.snowflake import history
 from tests.snowflake.accounts import command, grant, new_account
@@ -26,14 +27,15 @@ OWN_TO_A_BUILD = {"call_id", "build_id", "load_id"}
 # Each is in Snowflake's function reference. Add one only after looking it up there.
 SNOWFLAKE_FUNCTIONS = set(
     """abs ai_complete any_value array_agg array_size avg cast ceil coalesce concat
+    array_to_string object_keys regexp_count
     convert_timezone corr count covar_samp
     count_if date_trunc dateadd datediff dense_rank exp flatten floor greatest is_role_in_session
-    lag least length listagg ln lower max max_by md5 min min_by nullif object_construct
+    lag least length listagg ln lower max max_by md5 min min_by nullif percent_rank object_construct
     object_construct_keep_null octet_length parse_json percentile_cont power rank regexp_replace
     round row_number sign sqrt stddev_samp substr sum sysdate to_json to_variant trim try_cast
     try_parse_json upper var_pop var_samp""".split()  # noqa: SIM905
 )
-DEAR = "claude-haiku-4-5"
+DEAR, RETIRED = "claude-haiku-4-5", "b-retired"
 # Keywords and a recursive CTE, which also stand before a bracket.
 NOT_FUNCTIONS = {"ancestors", "exclude", "group"}
 
@@ -53,7 +55,8 @@ def comparable(value):
     if isinstance(value, float):
         return pytest.approx(value, rel=1e-9, abs=1e-12)
     if isinstance(value, str) and value.startswith(("{", "[")):
-        return json.loads(value)
+        with suppress(ValueError):
+            return json.loads(value)
     if isinstance(value, str) and "max tokens of" in value:
         return "too long"
     return value
@@ -68,7 +71,13 @@ def public_rows():
     return tables
 
 
-def built_twice(deliveries):
+def build_with_tests():
+    """The history has a gate that fails. No other data test may."""
+    with pytest.raises(evalmart.BuildError, match=r"tests failed: evalmart_gates_pass\."):
+        evalmart.build()
+
+
+def built_twice(deliveries, build=build):
     states = []
     for batches in deliveries:
         history.deliver(batches)
@@ -95,7 +104,7 @@ def built(tmp_path_factory):
             account.secrets["DB", "KEYS", "JUDGE"] = KEY
             account.cortex = lambda model, prompt, schema: json.loads(history.verdict(prompt))
             warehouses.connect("builder")
-            on_snowflake = built_twice(deliveries)
+            on_snowflake = built_twice(deliveries, build_with_tests)
             yield SimpleNamespace(**locals())
 
 
@@ -143,10 +152,10 @@ def test_cortex_tokens_are_priced_in_credits_and_dollars(account):
     judge = "from evalmart__judge_calls where judge_name = 'llama3.3-70b' and status = 'replied'"
     app = "from evalmart__spans where model is not null"
     assert rows(f"select distinct cost_credits, cost_usd {judge}") == [
-        pytest.approx((120 * 0.36e-6, 120 * 0.72e-6))
+        pytest.approx((120 * 0.432e-6, 120 * 0.864e-6))
     ]
     assert rows(f"select distinct cost_credits, cost_usd {app}") == [
-        pytest.approx((1050 * 0.36e-6, 1050 * 0.72e-6))
+        pytest.approx((1050 * 0.432e-6, 1050 * 0.864e-6))
     ]
 
 
@@ -187,7 +196,8 @@ def test_every_dispatched_macro_has_a_form_for_snowflake():
 
 def test_after_a_rebuild_every_public_table_shows_a_reader_its_own_app_alone(built, account):
     warehouses.connect("writer")
-    for name in PUBLIC:
+    assert rows("select count(*) from evalmart__prices") > [(0,)]
+    for name in set(PUBLIC) - {"evalmart__prices"}:
         own = sum(row["app_name"] == "support" for row in built.on_snowflake[-1][name])
         assert rows(f"select app_name from {name}") == [("support",)] * own
         with pytest.raises(evalmart.WarehouseError, match="not authorized"):
@@ -231,13 +241,17 @@ def test_only_the_admin_role_purges_and_nothing_of_the_run_is_left(account):
 
 
 def test_another_target_pays_nothing_again_and_keeps_to_its_limits(account):
-    grant("--builder", "--role", "builder", "--model", "llama3.1-8b", "--model", DEAR)
+    account.models.add(RETIRED)
+    account.model_errors[RETIRED] = f"The model {RETIRED} has been in legacy state."
+    models = [f"--model={model}" for model in ("llama3.1-8b", DEAR, RETIRED)]
+    grant("--builder", "--role", "builder", *models)
     warehouses.connect("dev")
     native_agent(account)
     # A build takes judges in the order of their names, and then metrics.
     runs = {
         "unpriced": ("a-model", "coherence"),
         "unknown": ("b-model", "coherence"),
+        "retired": (RETIRED, "coherence"),
         "dear": (DEAR, "coherence"),
         "breaks": ("llama3.1-8b", "coherence"),
         "cancelled": (history.CORTEX, "answer_relevance"),
@@ -257,7 +271,8 @@ def test_another_target_pays_nothing_again_and_keeps_to_its_limits(account):
         return json.loads(history.verdict(prompt))
 
     account.cortex = cortex
-    prices = [{"model": f"cortex/{m}", "input_per_million": 400} for m in ("b-model", DEAR)]
+    priced = ("b-model", RETIRED, DEAR)
+    prices = [{"model": f"cortex/{model}", "input_per_million": 400} for model in priced]
     limits = {"max_judge_calls": 25, "max_judge_usd_per_day": 0.6, "native_apps": ["db.old.legacy"]}
     set_vars(**history.VARS, **limits, prices=[p | {"output_per_million": 0} for p in prices])
     build("--select", "+evalmart__judge_backlog", "+evalmart__runs")
@@ -274,9 +289,10 @@ def test_another_target_pays_nothing_again_and_keeps_to_its_limits(account):
     ((spent,),) = rows("select sum(cost_usd) from evalmart__judge_calls where judge_name = ?", DEAR)
     assert spent < 0.6
     halts = dict(rows("select judge_name, error from evalmart__judge_backlog where error > ''"))
-    assert set(halts) == {"a-model", "b-model", "llama3.1-8b"}
+    assert set(halts) == {"a-model", "b-model", "llama3.1-8b", RETIRED}
     assert "has no price" in halts["a-model"]
-    assert re.search("unknown model.*--role builder --model b-model", halts["b-model"])
+    assert re.search("unknown model.*misspelt, retired or not served", halts["b-model"])
+    assert re.search("legacy state.*choose another judge", halts[RETIRED])
 
     assert rows(
         "select input, run_name, app_version, score, source from evalmart__records "

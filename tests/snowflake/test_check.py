@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from evalmart.warehouses.snowflake.checks import judging
+from evalmart.warehouses.snowflake.checks import compiling, judging
 from tests.judge_server import KEY, JudgeServer
 from tests.snowflake.accounts import command, sql
 
@@ -16,6 +16,12 @@ def check(*args, role="accountadmin"):
     lines = [(line[8:].partition(":")[0], line) for line in result.output.splitlines()]
     assert result.exit_code == ("FAILED" in result.output)
     return dict(lines)
+
+
+@pytest.fixture(autouse=True)
+def without_compiling(monkeypatch):
+    """That step starts dbt, and test_setup.py has it."""
+    monkeypatch.setattr(compiling, "compile_all", lambda warehouse: [])
 
 
 @pytest.fixture
@@ -35,7 +41,7 @@ def billed(account):
     sql(
         account,
         "builder",
-        """create table db.evals.int_evalmart__prices as select 'cortex/llama3.3-70b' as model,
+        """create table db.evals.evalmart__prices as select 'cortex/llama3.3-70b' as model,
         0.72 as input_usd_per_million, 0.72 as output_usd_per_million, 2 as usd_per_credit""",
     )
     return account
@@ -75,6 +81,11 @@ def test_differences_fail_and_missing_rights_skip(billed):
     assert "billed at 200%" in outcomes["Prices"]
     assert "evalmart_external_access" in outcomes["External judge"]
     assert outcomes["Privileges"].startswith("skipped")
+
+
+def test_the_judge_that_cannot_be_used_comes_with_advice(account):
+    account.model_errors["llama3.3-70b"] = "The model you requested is unavailable in your region."
+    assert "CORTEX_ENABLED_CROSS_REGION" in check(role="builder")["Cortex result"]
 
 
 def test_a_view_that_leaks_fails(account):

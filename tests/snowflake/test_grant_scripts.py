@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from evalmart.errors import InputError
 from evalmart.settings import bundled_project_dir
-from evalmart.warehouses.snowflake.macros import Macros
+from evalmart.warehouses.macros import Macros
 from tests.snowflake.accounts import command
 
 PLACES = ("--database", "d", "--schema", "s", "--warehouse", "w")
@@ -68,7 +68,7 @@ def test_a_name_that_is_not_one_is_refused(option, name):
 @settings(max_examples=100)
 @given(st.text("'\"\\$;-/* é\n", max_size=8))
 def test_text_stays_text(text):
-    literal = Macros({}).snowflake_text(text)
+    literal = Macros("snowflake", {}).snowflake_text(text)
     assert "$$" not in literal
     assert sqlglot.parse_one(f"select {literal}", "snowflake").selects[0].name == text
 

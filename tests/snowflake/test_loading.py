@@ -68,12 +68,41 @@ def test_batches_load_intact_and_their_text_stays_out_of_query_history(account):
 
 
 def test_the_shipper_works_unasked(account, monkeypatch):
-    monkeypatch.setattr(shipper, "INTERVAL_SECONDS", 0.05)
+    monkeypatch.setenv("EVALMART_LOAD_SECONDS", "0.05")
     warehouses.connect("writer")
     batch = write_batch([event := span()])
     deadline = time.monotonic() + 20
     while batch.exists() and time.monotonic() < deadline:
         time.sleep(0.05)
+    assert loaded(account) == [event.event_id]
+
+
+def test_by_default_a_warehouse_can_suspend_and_machines_wake_it_together():
+    interval = shipper.load_interval()
+    assert interval > 600  # Snowflake's default AUTO_SUSPEND
+    started = [1_800_000_001, 1_800_000_444.5]
+    assert len({now + shipper.seconds_to_next_load(interval, now) for now in started}) == 1
+
+
+@pytest.mark.parametrize("text", ["soon", "0", "-5", "nan", "inf"])
+def test_an_interval_that_is_not_one_is_refused(monkeypatch, text):
+    monkeypatch.setenv("EVALMART_LOAD_SECONDS", text)
+    with pytest.raises(evalmart.InputError, match="EVALMART_LOAD_SECONDS must be"):
+        shipper.load_interval()
+
+
+def test_one_round_ships_all_that_has_gathered(home, monkeypatch):
+    monkeypatch.setattr(shipper, "FILES_PER_LOAD", 2)
+    batches = [write_batch([span()]) for _ in range(5)]
+    ship = shipper.Shipper(batches[0].parent, lambda loaded: [path.unlink() for path in loaded])
+    ship._ship_all()
+    assert ship.spooled() == []
+
+
+def test_a_repeated_key_does_not_keep_a_batch_out(account):
+    warehouse = warehouses.connect("writer")
+    write_batch([event := span()._replace(record_attributes=b'{"1": "a", "1": "b"}')])
+    assert warehouse.sync(20)
     assert loaded(account) == [event.event_id]
 
 

@@ -4,8 +4,8 @@ import asyncio
 from pathlib import Path
 
 from evalmart import Evaluation, add_feedback, get_call, get_calls, warehouses
+from evalmart.runs.run_scoring import score_run
 from evalmart.scorers import ExactMatch, load_feedback
-from evalmart.scorers.on_runs import score_run
 
 
 def test_calls_scores_and_ratings_are_read_back_with_no_build(account):
@@ -19,7 +19,9 @@ def test_calls_scores_and_ratings_are_read_back_with_no_build(account):
     assert [call.feedback[0].payload["output"] for call in calls] == [True, False, False]
     assert [call.output for call in get_calls(limit=1, offset=1)] == ["B"]
 
-    summaries = score_run(evaluation.run, [ExactMatch(), lambda output: len(output)])
+    summaries = score_run(
+        evaluation.run.warehouse, evaluation.run.state(), [ExactMatch(), lambda output: len(output)]
+    )
     assert (summaries["ExactMatch"]["true_count"], summaries["lambda"]) == (1, {"mean": 1})
 
     add_feedback(calls[0].id, "tone", 1)

@@ -54,7 +54,7 @@ def grants(
     connection: Connection = None,
 ) -> None:
     """Print the script for the whole role model. Printing needs no connection."""
-    from evalmart.warehouses.snowflake.macros import Macros
+    from evalmart.warehouses.macros import Macros
 
     if builder and (apps or owner or admin or native_roles or audit):
         raise InputError("--builder goes only with --role, --user, --model, --revoke and --apply.")
@@ -69,7 +69,7 @@ def grants(
     elif missing:
         raise InputError(f"Give {', '.join(missing)}, or a --connection that has them.")
     else:
-        macros = Macros({})
+        macros = Macros("snowflake", {})
 
     shared = {"models": models, **places}
     if audit:
@@ -93,13 +93,18 @@ def check(
     slow: Annotated[
         bool, typer.Option("--slow", help="Also try the UDF time limit, which takes 3 minutes.")
     ] = False,
+    free: Annotated[
+        bool, typer.Option("--free", help="Only compile the SQL, and call no judge.")
+    ] = False,
 ) -> None:
-    """Try on a real account what the emulator cannot show. It makes a few short Cortex calls."""
+    """Compile every model, then try what the emulator cannot show, with a few Cortex calls."""
+    if free and (judge or slow):
+        raise InputError("--free only compiles, so it goes with neither --judge nor --slow.")
     warehouse = _open(connection)
     from evalmart.warehouses.snowflake.checks import run_checks
 
     has_failed = False
-    for outcome in run_checks(warehouse, judge, slow):
+    for outcome in run_checks(warehouse, judge, slow, free):
         typer.echo(f"{outcome.verdict:<8}{outcome.name}: {outcome.detail}")
         has_failed |= outcome.verdict == "FAILED"
     raise typer.Exit(int(has_failed))

@@ -58,14 +58,24 @@ def drop_role(account, role, name):
     privileges.grants = {g for g in privileges.grants if stored(name) not in (g[2], g[3:])}
 
 
-@handles(r"select current_user\(\) as name")
-def current_user(account, role):
-    return result(["NAME"], [["ANA"]])
-
-
-@handles(r"(?:alter session|use secondary roles|use role) .*")
+@handles(r"alter session .*")
 def ignore(account, role):
     pass
+
+
+@handles(r"explain (.*)")
+def explain(account, role, query):
+    with account.engine.connect(account.database) as connection:
+        connection.role, connection.schema_set = role, True
+        connection.cursor().execute(f"select * from ({query}\n) as explained limit 0")
+
+
+@handles(rf"show terse schemas in database ({NAME})(?: limit \d+)?")
+def show_schemas(account, role, database):
+    privileges = account.privileges
+    privileges.require(role, "USAGE", stored(database))
+    names = [name for name in privileges.owned("SCHEMA") if privileges.sees(role, name)]
+    return result(["name"], [[name[-1]] for name in names])
 
 
 @handles(rf"show grants on (?:{KIND}) ({NAME})")
@@ -103,7 +113,7 @@ def show_objects(account, role, what, schema):
         (name[-1], kind)
         for kind in (["EXTERNAL AGENT"] if "agents" in what.lower() else ["TABLE", "VIEW"])
         for name in privileges.owned(kind, stored(schema))
-        if role == "ACCOUNTADMIN" or privileges.held(role, name)
+        if privileges.sees(role, name)
     ]
     return result(["name", "kind"], rows)
 

@@ -8,8 +8,8 @@ from tests.snowflake.emulator.privileges import NAME, stored
 
 TEMPORARY = re.compile(r"\A(create\s+or\s+replace\s+)temporary\s+(?=view|table)", re.I)
 QUOTED_STAGE = re.compile(rf"'@({NAME})'")
-
-
+# sqlglot would drop the argument that allows repeated keys. values.py defines these functions.
+PARSE_JSON = re.compile(r"\b(try_)?parse_json(?=\()", re.I)
 NATIVE_EVENTS = re.compile(
     r"table\(snowflake\.local\.get_ai_observability_events\("
     r"\s*'(\w+)',\s*'(\w+)',\s*'(\w+)',\s*'EXTERNAL AGENT'\s*\)\)"
@@ -21,7 +21,7 @@ def rewrite_text(sql):
     sql = NATIVE_EVENTS.sub(r"\1.\2.NATIVE_\3", sql)
     if re.match("put |copy |list ", sql, re.I):
         sql = QUOTED_STAGE.sub(lambda match: "@" + ".".join(stored(match[1])), sql)
-    return TEMPORARY.sub(r"\1", sql)
+    return TEMPORARY.sub(r"\1", PARSE_JSON.sub(r"\1variant_of", sql))
 
 
 def rewrite_tree(tree):
@@ -49,5 +49,6 @@ def _read_variant_as_text(cast):
         (step,) = value.expressions
         path = (f'."{step.name}"' if step.is_string else f"[{step.name}]") + path
         value = value.this
-    if isinstance(value, exp.ParseJSON | exp.ToVariant):
+    is_parsed = isinstance(value, exp.Anonymous) and value.name.lower().endswith("variant_of")
+    if is_parsed or isinstance(value, exp.ToVariant):
         cast.replace(call("variant_text", value, exp.Literal.string(f"${path}")))

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from fakesnow.transforms import stage
 
+from tests.snowflake.emulator import rules
 from tests.snowflake.emulator.commands import handles
 from tests.snowflake.emulator.privileges import NAME, refusal, stored
 
@@ -37,19 +38,24 @@ def install_cortex(account):
     def complete(model, prompt, response_format):
         if FORBIDDEN_KEYWORDS.search(response_format):
             raise ValueError(f"invalid response_format: {response_format}")
-        schema = json.loads(response_format)["schema"]
+        # An object keeps no order.
+        schema = json.loads(response_format, object_pairs_hook=lambda p: dict(sorted(p)))["schema"]
         account.cortex_calls.append(SimpleNamespace(model=model, prompt=prompt, schema=schema))
         try:
+            if model in account.model_errors:
+                raise ValueError(account.model_errors[model])
             output = [{"raw_message": account.cortex(model, prompt, schema), "type": "json"}]
         except ValueError as error:
             return json.dumps({"value": None, "error": str(error)})
         usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
         value = {"model": model, "created": 0, "structured_output": output, "usage": usage}
-        return json.dumps({"value": value, "error": None})
+        # Snowflake's own code expects either, so the calls take turns.
+        is_text = len(account.cortex_calls) % 2
+        return json.dumps({"value": json.dumps(value) if is_text else value, "error": None})
 
     inner = register(account, complete, 3)
     account.duck.execute(f"""
-        create macro DB.main.ai_complete(model, prompt, model_parameters := null,
+        create macro ai_complete(model, prompt, model_parameters := null,
             response_format := null, show_details := false, return_error_details := false)
         as case when show_details and return_error_details
             then {inner}(model, prompt, to_json(response_format)::text)::json
@@ -58,6 +64,9 @@ def install_cortex(account):
 
 @handles(rf"create or replace function ({NAME})\((.*?)\)(.*?language python.*?)\$\$(.*)\$\$")
 def create_function(account, role, name, parameters, options, body):
+    arguments = [parameter.split()[0] for parameter in parameters.split(",")]
+    if reserved := rules.RESERVED.intersection(arguments):
+        raise rules.compile_error(f"syntax error, unexpected {reserved}")
     account.privileges.create(role, "FUNCTION", stored(name))
     if imports := re.search(rf"imports = \('@({NAME})/(.*?)'\)", options):
         archive = Path(stage.internal_dir(".".join(stored(imports[1])))) / imports[2]
@@ -83,7 +92,6 @@ def create_function(account, role, name, parameters, options, body):
             results.extend(handler(frame.iloc[start : start + size].reset_index(drop=True)))
         return pa.array(results, pa.string(), from_pandas=True)
 
-    arguments = [parameter.split()[0] for parameter in parameters.split(",")]
     inner = register(account, run, len(arguments), type="arrow")
     signature = f"({', '.join(arguments)})"
     account.duck.cursor().execute(

@@ -13,7 +13,8 @@ PRIVILEGES = {
     "ACCOUNT": {"USE AI FUNCTION AI_COMPLETE"},
     "DATABASE": {"USAGE", "CREATE SCHEMA"},
     "WAREHOUSE": {"USAGE"},
-    "SCHEMA": {"USAGE", "CREATE EXTERNAL AGENT"},
+    "SCHEMA": {"USAGE"}
+    | {f"CREATE {kind}" for kind in ("EXTERNAL AGENT", "TABLE", "VIEW", "STAGE", "FUNCTION")},
     "TABLE": {"SELECT", "INSERT", "UPDATE", "DELETE", "TRUNCATE"},
     "VIEW": {"SELECT"},
     "ALL VIEWS IN SCHEMA": {"SELECT"},
@@ -34,6 +35,15 @@ def stored(name):
     return tuple(p[1:-1].replace('""', '"') if p[0] == '"' else p.upper() for p in parts)
 
 
+class Role(str):
+    """A session's primary role. It also has the roles of `user`, unless that is None."""
+
+    def __new__(cls, name, user=None):
+        role = super().__new__(cls, name)
+        role.user = user
+        return role
+
+
 class Privileges:
     def __init__(self):
         self.roles = {"ACCOUNTADMIN", "SYSADMIN", "PUBLIC"}
@@ -41,7 +51,9 @@ class Privileges:
         self.users = defaultdict(set)
 
     def active(self, role):
-        found = {role, "PUBLIC"}
+        found = {str(role), "PUBLIC"}
+        for secondary in list(self.users.get(getattr(role, "user", None), ())):
+            found |= self.active(secondary)
         for _, kind, name, grantee in list(self.grants):
             if kind == "ROLE" and grantee == role:
                 found |= self.active(name[0])
@@ -51,13 +63,16 @@ class Privileges:
         roles = self.active(role)
         return {p for p, _, on, grantee in list(self.grants) if on == name and grantee in roles}
 
+    def sees(self, role, name):
+        return "ACCOUNTADMIN" in self.active(role) or bool(self.held(role, name))
+
     def owned(self, kind, schema=None):
         """The names of the objects of one kind."""
         names = [n for p, k, n, _ in list(self.grants) if (p, k) == ("OWNERSHIP", kind)]
         return sorted(name for name in names if schema in (None, name[:2]))
 
     def require(self, role, privilege, name):
-        if role == "ACCOUNTADMIN":
+        if "ACCOUNTADMIN" in self.active(role):
             return
         if len(name) > 1 and name[0] != "SNOWFLAKE":
             self.require(role, "USAGE", name[:-1])
@@ -68,11 +83,11 @@ class Privileges:
             raise refusal(f"Insufficient privileges to operate on '{'.'.join(name) or 'account'}'")
 
     def create(self, role, kind, name, *, replace=False, copy_grants=False):
-        exists = name in self.owned(kind)
-        if kind in ("SCHEMA", "EXTERNAL AGENT"):
-            self.require(role, f"CREATE {kind}", name[:-1])
-        else:
-            self.require(role, "OWNERSHIP", name if exists else name[:-1])
+        # Only the primary role authorizes a CREATE.
+        role, exists = str(role), name in self.owned(kind)
+        self.require(role, f"CREATE {kind}", name[:-1])
+        if exists and kind not in ("SCHEMA", "EXTERNAL AGENT"):
+            self.require(role, "OWNERSHIP", name)
         if exists and (copy_grants or not replace):
             return
         self.forget(name)
@@ -119,7 +134,8 @@ class Privileges:
         verb, role_kind, privileges, kind, name, grantee_kind, grantee = match.groups()
         kind, name, (grantee,) = (role_kind or kind).upper(), stored(name), stored(grantee)
         self.require(role, "OWNERSHIP", name)
-        if kind in ("TABLE", "VIEW", "STAGE", "EXTERNAL AGENT") and name not in self.owned(kind):
+        is_object = kind in ("SCHEMA", "TABLE", "VIEW", "STAGE", "EXTERNAL AGENT")
+        if is_object and name not in self.owned(kind):
             raise refusal(f"{kind} {name} does not exist or not authorized.", 2003)
         change = set.add if verb.upper() == "GRANT" else set.discard
         if grantee_kind.upper() == "USER":

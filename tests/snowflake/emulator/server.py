@@ -28,8 +28,8 @@ from starlette.applications import Starlette
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from tests.snowflake.emulator import commands, dialect, functions
-from tests.snowflake.emulator.privileges import NAME, Privileges, refusal, stored
+from tests.snowflake.emulator import commands, dialect, functions, rules, values
+from tests.snowflake.emulator.privileges import NAME, Privileges, Role, refusal, stored
 
 SCRIPT = re.compile(
     r"execute immediate \$\$\s*begin\s(.*);\s*return '';"
@@ -47,12 +47,14 @@ def bare(sql):
 
 
 class Account:
-    def __init__(self, port):
-        self.port = port
+    def __init__(self, port, database):
+        self.port, self.database = port, database
         self.privileges = Privileges()
         self.agents, self.secrets = {}, {}
         self.statements, self.logins, self.cortex_calls = [], [], []
         self.models = {"llama3.3-70b", "llama3.1-8b", "claude-haiku-4-5"}
+        # What every call of a model gives as its error, such as that it is retired.
+        self.model_errors = {}
         self.cortex = lambda model, prompt, schema: {"reason": "Fine.", "score": 3}
         # Faults: no answers at all, sessions that have ended, and replies that get lost once.
         self.is_down, self.expired, self.lose_reply_to = False, set(), []
@@ -60,18 +62,21 @@ class Account:
         self.engine = FakeSnow(create_schema_on_connect=False)
         self.duck = self.engine.duck_conn
         self.duck.execute("set global autoinstall_known_extensions = false; set threads = 1")
-        self.engine.connect("DB")
-        self.duck.execute("""create macro DB.main.is_role_in_session(name) as
+        self.engine.connect(database)
+        self.duck.execute(f"use {database}.main")
+        self.duck.execute("""create macro is_role_in_session(name) as
             list_contains(getvariable('roles')::varchar[], name)""")
-        self.duck.execute("create macro DB.main.variant_text(v, path) as v ->> path")
+        self.duck.execute("create macro variant_text(v, path) as v ->> path")
         functions.install_cortex(self)
+        values.install(self)
 
     def settings(self, role, **overrides):
         """What `connect` or `connections.toml` needs to reach this account."""
         address = {"host": "127.0.0.1", "port": self.port, "protocol": "http"}
-        place = {"database": "db", "schema": "evals", "warehouse": "wh", "role": role}
+        database = self.database.lower()
+        place = {"database": database, "schema": "evals", "warehouse": "wh", "role": role}
         quiet = {"CLIENT_TELEMETRY_ENABLED": False, "CLIENT_OUT_OF_BAND_TELEMETRY_ENABLED": False}
-        login = {"account": "emulator", "user": "ana", "password": "s3cret-password"}
+        login = {"account": "emulator", "user": f"{role}_user", "password": "s3cret-password"}
         settings = {**address, **place, **login, "session_parameters": quiet, **overrides}
         return {key: value for key, value in settings.items() if value is not None}
 
@@ -80,11 +85,22 @@ class Account:
 
     def command(self, session, sql):
         """The result of a statement that fakesnow does not know, or None."""
-        if sql.startswith("use role "):
-            (session.role,) = stored(sql.removeprefix("use role "))
+        if sql == "select current_user() as name":
+            return commands.result(["NAME"], [[session.user]])
+        if used := re.fullmatch(rf"use (?:role ({NAME})|secondary roles (all|none))", sql, re.I):
+            return self._use(session, *used.groups())
         if script := SCRIPT.fullmatch(sql):
             return self._run_script(session.cursor(), script[1])
         return commands.answer(self, session.role, sql)
+
+    def _use(self, session, name, secondary):
+        if secondary:
+            session.role = Role(session.role, session.user if secondary.lower() == "all" else None)
+        elif stored(name)[0] in self.privileges.active(Role("PUBLIC", session.user)):
+            session.role = Role(*stored(name), session.role.user)
+        else:
+            raise refusal(f"Requested role {name} is not assigned to the executing user.", 3013)
+        return commands.result(["status"], [["Done."]])
 
     def execute(self, cursor, sql, *args, **kwargs):
         sql, role = bare(sql), cursor._conn.role
@@ -103,6 +119,10 @@ class Account:
             # The transaction is unusable now, and a crash would be an HTTP 500 for dbt to retry.
             with contextlib.suppress(Exception):
                 cursor._duck_conn.rollback()
+            if missing := re.search(r"Table with name (\S+) does not exist", str(error)):
+                # dbt looks for these words.
+                message = f"Object '{missing[1]}' does not exist or not authorized."
+                raise refusal(message, 2003) from error
             if isinstance(error, ProgrammingError):
                 raise
             raise refusal(
@@ -111,9 +131,13 @@ class Account:
 
     def _run_script(self, cursor, body):
         """The one shape of Snowflake Scripting that evalmart writes."""
-        message = ""
+        message, statements = "", re.split(r";\s*\n", body)
+        for statement in statements:
+            # DDL would commit the transaction, and any other BEGIN opens a nested block.
+            if not re.match("insert |update |delete |begin transaction$|commit$", bare(statement)):
+                raise rules.compile_error(f"not within a batch's transaction: {statement[:80]}")
         try:
-            for statement in re.split(r";\s*\n", body):
+            for statement in statements:
                 self.execute(cursor, statement, server=True)
         except ProgrammingError as error:
             message = error.raw_msg
@@ -121,6 +145,7 @@ class Account:
 
     def check(self, cursor, tree):
         role = cursor._conn.role
+        rules.check(tree)
         self.privileges.check(role, tree, cursor.is_temporary)
         for call in tree.find_all(exp.Anonymous):
             if call.name.lower() == "ai_complete":
@@ -139,11 +164,17 @@ class Account:
     async def login(self, request):
         if self.is_down:
             return Response(status_code=404)
-        self.logins.append((await _body(request))["data"])
+        self.logins.append(login := (await _body(request))["data"])
         response = await fakesnow_server.login_request(request)
         reply = json.loads(response.body)
         session = fakesnow_server.sessions[reply["data"]["token"]]
-        (session.role,) = stored(request.query_params["roleName"])
+        # A user holds the role that they sign in with. Secondary roles are on by default.
+        session.user, (role,) = (
+            login["LOGIN_NAME"].upper(),
+            stored(request.query_params["roleName"]),
+        )
+        self.privileges.users[session.user].add(role)
+        session.role = Role(role, session.user)
         # dbt creates the schema after it has signed in, and names it in full.
         session.schema_set = True
         reply["data"]["sessionInfo"] |= {"roleName": session.role, "warehouseName": "WH"}
@@ -170,6 +201,10 @@ class Account:
             self.lose_reply_to.pop(0)
             return Response(status_code=404)
         return response
+
+
+def _rewritten(tree):
+    return values.rewrite_tree(dialect.rewrite_tree(tree))
 
 
 def _failure(error):
@@ -210,11 +245,11 @@ async def _body(request):
 
 
 @contextlib.contextmanager
-def running_account(folder):
-    """An empty account with the database DB, whose stages are kept in `folder`."""
+def running_account(folder, database="DB"):
+    """An empty account with one database, whose stages are kept in `folder`."""
     listener = socket.create_server(("127.0.0.1", 0))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    account = Account(listener.getsockname()[1])
+    account = Account(listener.getsockname()[1], database)
     routes = [
         Route("/session/v1/login-request", account.login, methods=["POST"]),
         Route("/queries/v1/query-request", account.query, methods=["POST"]),
@@ -238,13 +273,15 @@ def running_account(folder):
         ),
         mock.patch.object(fakesnow_server.logger, "disabled", True),
         mock.patch.object(stage, "LOCAL_BUCKET_PATH", str(folder)),
+        # fakesnow would sum whole numbers as doubles, which hides how they divide.
+        mock.patch("fakesnow.transforms.numeric_agg_implicit_cast", lambda node: node),
         mock.patch.object(fakesnow.cursor, "copy_into", _copy_all_or_nothing),
         mock.patch("fakesnow.copy_into._source_urls", _staged_files),
         mock.patch.multiple(
             FakeSnowflakeCursor,
             execute=lambda cursor, *args, **kwargs: account.execute(cursor, *args, **kwargs),
             check_db_and_schema=lambda cursor, tree: account.check(cursor, tree),
-            _transform=lambda c, tree, p: original["_transform"](c, dialect.rewrite_tree(tree), p),
+            _transform=lambda c, tree, p: original["_transform"](c, _rewritten(tree), p),
             # fakesnow takes $word inside a string for a session variable.
             _inline_variables=lambda cursor, sql: sql,
         ),

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping
 
-from evalmart.warehouses.snowflake.macros import Macros
+from evalmart.warehouses.macros import Macros
 from evalmart.warehouses.snowflake.session import PrivilegeError, Session
 
 

@@ -64,8 +64,9 @@ class Loader:
                 raise WarehouseError(f"{row['source']} was not uploaded: {row['message']}")
 
     def _copy_statement(self, names: Collection[str]) -> str:
+        # Without 'd', one repeated key in an event would have its whole batch refused.
         values = ", ".join(
-            f"parse_json($1:{name}::varchar)" if kind == "variant" else f"$1:{name}::{kind}"
+            f"parse_json($1:{name}::varchar, 'd')" if kind == "variant" else f"$1:{name}::{kind}"
             for name, kind in self._columns.items()
         )
         files = ", ".join(f"'{name}'" for name in names)

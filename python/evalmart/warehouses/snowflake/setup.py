@@ -30,8 +30,9 @@ def set_up(warehouse: Snowflake) -> list[str]:
     """Create what is missing and replace the functions. Returns a report, a line for each part."""
     layout, access = warehouse.layout, external_access(warehouse)
     needs = (
-        f"CREATE SCHEMA on database {layout['database']}, and to own {layout['raw']} and "
-        f"{layout['secure']} if they exist; {warehouse.session.ask_for(' --builder')}"
+        f"CREATE SCHEMA on database {layout['database']}, and to create objects in "
+        f"{layout['raw']}, {layout['schema']} and {layout['secure']}; "
+        f"{warehouse.session.ask_for(' --builder')}"
     )
     try:
         warehouse.macros.set_up(layout)
@@ -57,6 +58,7 @@ def set_up(warehouse: Snowflake) -> list[str]:
         f"Judges: Cortex, and openai/<model> at {Endpoint(access.url)!r}."
         if access
         else "Judges: Cortex only, since evalmart_external_access is not set.",
+        "Next, run `evalmart snowflake check`. It compiles every model and tries the judge.",
     ]
 
 

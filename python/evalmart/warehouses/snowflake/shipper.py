@@ -2,6 +2,7 @@
 
 import concurrent.futures.thread  # noqa: F401  (its exit hook must be registered before ours)
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -10,18 +11,41 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from evalmart.errors import InputError
 from evalmart.landing import process
 from evalmart.landing.batches import RUNS_FOLDER
 from evalmart.landing.compaction import SPOOL_MARKER
 from evalmart.warehouses.snowflake.session import DataError
 
-INTERVAL_SECONDS = 5.0
-LONGEST_PAUSE_SECONDS = 60.0
+# Each load wakes a warehouse, which is billed until it has been idle long enough to suspend.
+INTERVAL_SECONDS = 900.0
+FIRST_RETRY_SECONDS = 5.0
+LONGEST_RETRY_SECONDS = 60.0
 EXIT_SECONDS = 10.0
+LONGEST_EXIT_SECONDS = 120.0
+FILES_PER_EXIT_SECOND = 10
 FILES_PER_LOAD = 200
 REJECTED_FOLDER = "rejected"
 
 logger = logging.getLogger("evalmart")
+
+
+def load_interval() -> float:
+    """The seconds between loads that nobody is waiting for."""
+    text = os.environ.get("EVALMART_LOAD_SECONDS")
+    if not text:
+        return INTERVAL_SECONDS
+    with suppress(ValueError):
+        if 0 < float(text) <= 86_400:
+            return float(text)
+    raise InputError(
+        f"EVALMART_LOAD_SECONDS must be a number above 0 and at most 86400, not {text!r}."
+    )
+
+
+def seconds_to_next_load(interval: float, now: float) -> float:
+    """Loads fall on multiples of the interval, so that many machines wake the warehouse once."""
+    return interval - now % interval
 
 
 class Shipper:
@@ -30,6 +54,7 @@ class Shipper:
     def __init__(self, landing: Path, load: Callable[[Sequence[Path]], None]) -> None:
         self._landing = landing
         self._load = load
+        self._interval = load_interval()
         self._wake = threading.Event()
         self._is_closed = False
         self._failure_count = 0
@@ -83,9 +108,9 @@ class Shipper:
             (home / SPOOL_MARKER).touch()
 
     def _run(self) -> None:
-        pause = INTERVAL_SECONDS
+        retry = 0.0
         while True:
-            self._wake.wait(pause)
+            self._wake.wait(retry or seconds_to_next_load(self._interval, time.time()))
             self._wake.clear()
             if self._is_closed:
                 return
@@ -98,17 +123,17 @@ class Shipper:
                     logger.warning("Events wait in %s until they load. %s", self._landing, error)
                 self.error = error
                 self._failure_count += 1
-                pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
+                retry = min(retry * 2 or FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS)
             else:
-                self.error, pause = None, INTERVAL_SECONDS
+                self.error, retry = None, 0.0
 
     def _ship_all(self) -> None:
-        while not self._is_closed and self.spooled():
+        """Ship what is there now. What arrives meanwhile waits for the next round."""
+        for _ in range(0, len(self.spooled()), FILES_PER_LOAD):
+            if self._is_closed:
+                return
             with FileLock(self._landing.parent / "shipper.lock", timeout=0):
                 self._ship(self.spooled()[:FILES_PER_LOAD])
-            # What arrives meanwhile waits for the next round, unless there is a backlog.
-            if len(self.spooled()) < FILES_PER_LOAD:
-                return
 
     def _ship(self, batches: Sequence[Path]) -> None:
         try:
@@ -135,5 +160,7 @@ class Shipper:
         if self._is_closed:
             return
         process.flush(EXIT_SECONDS)
-        if not self.wait_for(self.spooled(), EXIT_SECONDS, retry=False):
+        batches = self.spooled()
+        patience = min(EXIT_SECONDS + len(batches) / FILES_PER_EXIT_SECOND, LONGEST_EXIT_SECONDS)
+        if not self.wait_for(batches, patience, retry=False):
             logger.warning("Events stay in %s until evalmart next connects.", self._landing)

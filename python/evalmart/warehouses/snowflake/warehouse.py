@@ -12,12 +12,12 @@ from evalmart import settings
 from evalmart.errors import NotFoundError
 from evalmart.events import Event, EventType
 from evalmart.landing.batches import write_batch
+from evalmart.warehouses.macros import Macros
 from evalmart.warehouses.protocol import DbtProfile, Params
-from evalmart.warehouses.snowflake import queries, run_events
+from evalmart.warehouses.snowflake import purge, queries, run_events
 from evalmart.warehouses.snowflake.agents import Agents
 from evalmart.warehouses.snowflake.identity import dbt_profile
 from evalmart.warehouses.snowflake.loading import Loader
-from evalmart.warehouses.snowflake.macros import Macros
 from evalmart.warehouses.snowflake.session import PrivilegeError, Session, UnreachableError
 from evalmart.warehouses.snowflake.shipper import Shipper
 
@@ -37,7 +37,7 @@ class Snowflake:
 
     def __init__(self, source: str | SnowflakeConnection) -> None:
         self.session = Session(source)
-        self.macros = Macros(self.session.identity, self.session.rows)
+        self.macros = Macros("snowflake", self.session.identity, self.session.rows)
         self.layout: Mapping[str, str] = self.macros.snowflake_layout()
         self.loader = Loader(self.session, self.layout, self.macros.snowflake_event_columns())
         self.is_closed = False
@@ -126,6 +126,9 @@ class Snowflake:
     def dbt_profile(self) -> DbtProfile:
         places = {key: self.session.identity[key] for key in ("database", "schema")}
         return dbt_profile({**self.session.current_identity(), **places})
+
+    def erase_remains(self) -> None:
+        purge.erase_remains(self._landing)
 
     def close(self) -> None:
         self.is_closed = True

@@ -34,7 +34,7 @@ def setup(warehouse: Snowflake) -> str:
 
 
 def result_shape(warehouse: Snowflake) -> str:
-    model = _cortex_model(warehouse)
+    model = cortex_model(warehouse)
     prompt = warehouse.macros.snowflake_text(functions.render_prompt(_metric(), _FIELDS))
     reply = _complete(warehouse, model, prompt)
     expect(reply["status"] == "replied", f"{model}: {reply['error']}")
@@ -46,7 +46,7 @@ def result_shape(warehouse: Snowflake) -> str:
 
 def failures(warehouse: Snowflake) -> str:
     # Beyond every context window, so it is refused and not billed.
-    reply = _complete(warehouse, _cortex_model(warehouse), "repeat('word ', 2000000)")
+    reply = _complete(warehouse, cortex_model(warehouse), "repeat('word ', 2000000)")
     expect(reply["status"] == "too_long", f"An overlong prompt gave: {reply['error']}")
     try:
         reply = _complete(warehouse, "no-such-model", "'Hello'")
@@ -61,7 +61,7 @@ def failures(warehouse: Snowflake) -> str:
 def field_order(warehouse: Snowflake) -> str:
     """An object keeps no order, so the model is asked to show it."""
     prompt = "'Put the number 1 in the first field that you write, and 2 in the second.'"
-    reply = _complete(warehouse, _cortex_model(warehouse), prompt)
+    reply = _complete(warehouse, cortex_model(warehouse), prompt)
     expect(reply["status"] == "replied", str(reply["error"]))
     expect(
         json.loads(reply["raw_reply"]).get("score") == 2,
@@ -115,7 +115,7 @@ def prices(warehouse: Snowflake) -> str:
         listed = warehouse.session.rows(
             "select model, input_usd_per_million / usd_per_credit as input, "
             "output_usd_per_million / usd_per_credit as output "
-            f"from {warehouse.layout['schema']}.int_evalmart__prices where usd_per_credit > 0"
+            f"from {warehouse.layout['schema']}.evalmart__prices where usd_per_credit > 0"
         )
         usage = warehouse.session.rows(
             f"select model_name, metrics, credits from {_USAGE} where function_name = "
@@ -145,18 +145,26 @@ def _metric() -> str:
     return functions.describe_metric("coherence", None, Snowflake.default_judge, "snowflake")
 
 
-def _cortex_model(warehouse: Snowflake) -> str:
+def cortex_model(warehouse: Snowflake) -> str:
     judge = str(warehouse.macros.setting("judge"))
     return warehouse.default_judge if judge == LOCAL or judge.startswith(OPENAI_PREFIX) else judge
 
 
 def _complete(warehouse: Snowflake, model: str, prompt: str) -> dict[str, Any]:
-    schema = json.loads(functions.reply_schema(_metric()))
-    call = warehouse.macros.ai_complete(model, prompt, schema, 512)
-    result = _value(warehouse, f"select to_json({call})")
-    return dict(json.loads(read_cortex_reply("{}", result)))
+    """The reply. An error, of the row or of the statement, comes with the advice that fits it."""
+    macros, schema = warehouse.macros, json.loads(functions.reply_schema(_metric()))
+    try:
+        (row,) = warehouse.session.rows(
+            f"select {macros.cortex_result(model, prompt, schema, 512)} as result"
+        )
+    except UnreachableError:
+        raise
+    except WarehouseError as error:
+        raise WarehouseError(macros.with_cortex_advice(str(error), model)) from error
+    reply = dict(json.loads(read_cortex_reply("{}", row["RESULT"])))
+    return reply | {"error": reply["error"] and macros.with_cortex_advice(reply["error"], model)}
 
 
 def _value(warehouse: Snowflake, sql: str, *params: str) -> Any:
-    needs = "to call Cortex and our UDFs; " + warehouse.session.ask_for(" --builder")
+    needs = "to use our tables and UDFs; " + warehouse.session.ask_for(" --builder")
     return warehouse.session.fetch(warehouse.session.execute(sql, params, needs))[0][0]

@@ -1,0 +1,98 @@
+"""The emulator refuses what Snowflake would, so that a build on it checks every model's SQL."""
+
+import pytest
+import snowflake.connector
+from snowflake.connector import ProgrammingError
+
+from tests.snowflake.accounts import sql
+
+ASK = """ai_complete(model => 'llama3.3-70b', prompt => 'Hello', show_details => true,
+    response_format => {'schema': {}}, return_error_details => true)"""
+TABLE = "(select 1 as k, true as flag, 'x' as word)"
+FROM = f"from {TABLE} as t"
+INNER = f"from {TABLE} as i where"
+WALK = "with recursive walk (n) as (select 1 {} select {} from walk where n < 3) select * from walk"
+
+
+@pytest.mark.parametrize(
+    ("refused", "accepted", "message"),
+    [
+        (f"select to_json({ASK})", f"select to_json({ASK}::variant)", r"OBJECT\(value VARIANT"),
+        ("select parse_json('What?')", "select try_parse_json('What?')", "Expecting value"),
+        (
+            """select parse_json('{"a": 1, "a": 2}')""",
+            """select parse_json('{"a": 1, "a": 2}', 'd')""",
+            "duplicate",
+        ),
+        (f"select try_cast(k as double) {FROM}", f"select try_cast(word as int) {FROM}", "TRY_C"),
+        (
+            "select try_cast(parse_json('{}'):a as int)",
+            "select try_cast(parse_json('{}'):a::varchar as int)",
+            "TRY_CAST",
+        ),
+        (f"select flag::double {FROM}", f"select flag::int {FROM}", "BOOLEAN"),
+        (f"select sum(flag) {FROM}", f"select sum(k)::int {FROM}", "BOOLEAN"),
+        (f"select 1 / (k - 1) {FROM}", f"select 1 / nullif(k - 1, 0) {FROM}", "by zero"),
+        ("select 1 as increment", 'select 1 as "increment"', "reserved"),
+        ("select '1'::json", "select '1'::varchar", "data type"),
+        ("select coalesce(1)", "select coalesce(1, null)", "COALESCE"),
+        (f"select max(k) filter (where flag) {FROM}", f"select max(k) {FROM}", "FILTER"),
+        (f"select distinct on (k) k {FROM}", f"select distinct k {FROM}", "unexpected ON"),
+        (
+            f"select 1 {FROM} anti join {TABLE} as i on t.k = i.k",
+            f"select 1 {FROM} left join {TABLE} as i on t.k = i.k",
+            "kind of join",
+        ),
+        (
+            f"select array_agg(k order by k) {FROM}",
+            f"select array_agg(k) within group (order by k) {FROM}",
+            "WITHIN GROUP",
+        ),
+        (
+            f"select row_number() over () {FROM}",
+            f"select row_number() over (order by k) {FROM}",
+            "requires ORDER BY",
+        ),
+        (
+            f"select k {FROM} qualify k = 1",
+            f"select k {FROM} qualify count(*) over () = 1",
+            "no window function",
+        ),
+        ("select 1 limit 1 + 1", "select 1 limit 2", "constant"),
+        (WALK.format("union", "n + 1"), WALK.format("union all", "n + 1"), "recursive"),
+        (
+            f"select (select i.k {INNER} i.k = t.k) {FROM}",
+            f"select (select max(i.k) {INNER} i.k = t.k) {FROM}",
+            "Unsupported subquery",
+        ),
+        (
+            f"select 1 {FROM} where exists (select 1 {INNER} i.k = t.k or i.flag)",
+            f"select 1 {FROM} where exists (select 1 {INNER} i.k = t.k and i.flag)",
+            "Unsupported subquery",
+        ),
+    ],
+    ids=lambda text: text[:40],
+)
+def test_each_rule_tells_two_like_statements_apart(shared_account, refused, accepted, message):
+    assert sql(shared_account, "builder", accepted)
+    with pytest.raises(ProgrammingError, match=message):
+        sql(shared_account, "builder", refused)
+
+
+def test_whole_numbers_divide_to_six_places_and_objects_keep_no_order(shared_account):
+    query = """select 2 / 7, 2::double / 7, to_json(parse_json('{"b": 1, "a": 2}'))"""
+    assert sql(shared_account, "builder", query) == [(0.285714, 2 / 7, '{"a":2,"b":1}')]
+
+
+def test_secondary_roles_count_until_they_are_switched_off_and_never_for_create(shared_account):
+    sql(shared_account, "accountadmin", "grant role builder to user writer_user")
+    with snowflake.connector.connect(**shared_account.settings("writer")) as connection:
+        run = connection.cursor().execute
+        assert run("select * from db.evalmart_raw.events").fetchall() == []
+        with pytest.raises(ProgrammingError, match="Insufficient privileges"):
+            run("create table db.evals.mine as select 1 as one")
+        with pytest.raises(ProgrammingError, match="not assigned to the executing user"):
+            run("use role purger")
+        run("use secondary roles none")
+        with pytest.raises(ProgrammingError, match="Insufficient privileges"):
+            run("select * from db.evalmart_raw.events")
