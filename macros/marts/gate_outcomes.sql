@@ -69,7 +69,9 @@
                 when failed_count > 0 then ' ' || {{ failed }} || '.'
                 else ''
             end
-            || coalesce(' The metric does not apply to ' || cast(nullif(inapplicable_count, 0) as varchar) || ' of the records.', '')
+            || coalesce(
+                ' The metric does not apply to ' || cast(nullif(inapplicable_count, 0) as varchar) || ' of the records.', ''
+            )
             || coalesce(' ' || note, '')
     end
 {% endmacro %}

@@ -63,7 +63,8 @@
         {%- set short = amount.removeprefix('long_') %}
         {%- set plain = 'output' if short == 'output' else 'input' %}
         coalesce(
-            {%- for choice in [amount, short, amount.replace(short, plain), plain] | unique %}{{ choice }}_per_million, {% endfor -%}
+            {%- for choice in [amount, short, amount.replace(short, plain), plain] | unique -%}
+                {{ choice }}_per_million, {% endfor -%}
         null) * coalesce(usd_per_credit, 1) as {{ amount }}_usd_per_million,
         {%- endfor %}
         cast(long_prompt_tokens as bigint) as long_prompt_tokens,

@@ -8,7 +8,7 @@ import yaml
 
 from tests.consumer.helpdesk import Helpdesk
 
-# The runs that each application's model yields, and the thumb of each, at the first and second commit.
+# The runs that each application's model yields, with their thumbs, at the first and second commit.
 RELEASES = {
     "worse": ({"f00d": "up"}, {"a11c": "down"}),
     "better": ({"f00d": "down"}, {"a11c": "Thumbs Up"}),

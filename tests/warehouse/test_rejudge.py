@@ -70,7 +70,7 @@ def test_only_what_has_no_good_reply_is_paid_for_again(server):
 
 def test_nothing_is_asked_without_consent_or_for_a_wrong_name(server):
     assert "Aborted" in rejudge("--app", "shop", "--judge", "openai/other", answer="n\n")
-    with pytest.raises(WarehouseError, match="run_name 'nightly'. The choices are: later, run"):
+    with pytest.raises(WarehouseError, match=r"run_name 'nightly'\. The choices are: later, run"):
         rejudge("--app", "desk", "--run", "nightly", "--yes")
     assert server.requests == []
     assert rows("select * from evalmart__judge_backlog") == []
