@@ -66,6 +66,8 @@ class ScoreAttributes:
     JUDGE_NAME = "evalmart.score.judge_name"
     STATUS = "evalmart.score.status"
     DETAILS = "evalmart.score.details"
+    LABEL = "evalmart.score.label"
+    IS_SAMPLED = "evalmart.score.is_sampled"
 
 
 # On a root span: the dataset's row, as an object.
