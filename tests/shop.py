@@ -31,6 +31,7 @@ QUESTIONS = {
     "Do you ship abroad?": "We ship to most countries.",
     MARKUP: MARKUP,
 }
+GROUNDED = "run_name = 'second' and metric_name = 'groundedness' and source = 'judge'"
 INVENTED = "Valet parking is free."
 TOOL_CALL = {"id": "1", "function": {"name": "find_order", "arguments": '{"number": 1042}'}}
 MESSAGES = [
@@ -136,6 +137,12 @@ def live_traffic():
 def record_id(run_name, question):
     query = "select record_id from evalmart__records where run_name = ? and input = ?"
     return evalmart.query(query, [run_name, question])["record_id"][0]
+
+
+def stored_intervals(table, condition, sign=""):
+    """The table's own 95% intervals, as pages write them."""
+    found = evalmart.query(f"select ci_low, ci_high from {table} where {condition} order by all")
+    return [f"{a:{sign}.2f} to {b:{sign}.2f}".replace("-", "−") for a, b in found.to_numpy()]
 
 
 def run_ids():

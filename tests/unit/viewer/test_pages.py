@@ -10,7 +10,7 @@ from evalmart.viewer.addresses import link
 from evalmart.viewer.pages import trace
 from evalmart.warehouses import connect
 from tests.browsing import client, crawl, each, links, text_of
-from tests.shop import INVENTED, MARKUP, ODD_ID, record_id
+from tests.shop import GROUNDED, INVENTED, MARKUP, ODD_ID, record_id, stored_intervals
 
 PARKING, ABROAD = "Is there parking?", "Do you ship abroad?"
 
@@ -54,7 +54,9 @@ def test_every_link_works_keeps_text_as_text_and_writes_nothing(viewer, runs, mo
 
 def test_runs_show_each_mean_with_its_interval_and_coverage(viewer):
     (second,) = [row for row in each(viewer.get("/").text, "tr") if row.startswith("second")]
-    assert "Partly completed 5 1 error 0.83 80% 0.30 to 1.00" in second
+    (interval,) = stored_intervals("evalmart__run_metrics", GROUNDED)
+    assert "Partly completed 5 1 error" in second
+    assert f"0.88 80% {interval} 1 of 5 failed" in second
 
 
 def test_runs_are_filtered_by_label(viewer):
@@ -113,7 +115,10 @@ def test_pages_of_traces_hold_each_once(viewer):
 def test_a_comparison_shows_regressed_inputs_side_by_side(viewer, runs):
     page = viewer.get("/compare", params={"run": [runs["second"], runs["first"]]}).text
     assert each(page, "h1") == ["second against first"]
-    assert "groundedness Inconclusive 1.00 0.88 −0.12 −0.52 to +0.27 4 0 1" in each(page, "tr")
+    (interval,) = stored_intervals("evalmart__run_comparisons", GROUNDED, "+")
+    assert f"groundedness Inconclusive 1.00 0.88 1 failed −0.12 {interval} 4 0 1" in each(
+        page, "tr"
+    )
     assert 'aria-label="Differences from the baseline"' in page
     worst = each(page, "article")[0]
     assert worst.startswith(f"{PARKING} answer_relevance −0.67 1.00 Baseline first")
@@ -199,13 +204,26 @@ def test_a_metric_shows_its_rubric_agreement_and_calls(viewer):
 def test_monitoring_leaves_gaps_for_days_and_prices_that_are_not_known(viewer):
     page = viewer.get(link("/monitoring", app=MARKUP, days=7)).text
     assert "2025-12-25 to 2025-12-31" in page
+    intervals = stored_intervals("evalmart__daily_quality", "metric_name like '%injected%'")
     assert [tip for tip in each(page, "title") if "scored" in tip] == [
-        f"2025-12-28, {MARKUP}: 0.29 (0.20 to 0.37), 20 scored, 0 unscored",
-        f"2025-12-29, {MARKUP}: 0.30 (0.21 to 0.38), 20 scored, 0 unscored",
-        f"2025-12-31, {MARKUP}: 0.31 (0.22 to 0.39), 20 scored, 0 unscored",
+        f"2025-12-{day}, {MARKUP}: {mean} ({interval}), 20 scored"
+        for day, mean, interval in zip(
+            (28, 29, 31), ("0.29", "0.30", "0.31"), intervals, strict=True
+        )
     ]
     assert "Calls 60 in all" in text_of(page)
     assert "Application spend ($) Not known" in text_of(page)
+
+
+def test_failures_stand_beside_a_mean_on_every_page(viewer, runs):
+    for url, count in [
+        ("/", "1 of 5 failed"),
+        (link("/runs", runs["second"]), "1 of 5 failed"),
+        (link("/compare", candidate=runs["second"]), "1 failed"),
+        ("/metrics/groundedness", "1 of 10 failed"),
+        ("/monitoring?app=shop", "1 of 10 failed. The means leave them out."),
+    ]:
+        assert count in each(viewer.get(url).text, "strong", ' class="failures"'), url
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from evalmart.cli.main import app
 from evalmart.errors import InputError
 from evalmart.viewer.report import block, code
 from tests.browsing import each, text_of
-from tests.shop import INVENTED, MARKUP
+from tests.shop import GROUNDED, INVENTED, MARKUP, stored_intervals
 
 markdown = MarkdownIt().enable("table")
 awkward = st.lists(st.sampled_from([*"`|\\\n\r *<a", "```", "<b>", "[a](b)"])).map("".join)
@@ -38,7 +38,8 @@ def test_an_html_report_needs_nothing_else(viewer, tmp_path, args):
 
 def test_markdown_of_a_run_has_its_means_and_worst_records(viewer):
     page = markdown.render(report("second"))
-    assert "groundedness openai/gpt-4o 0.88 0.48 to 1.00 4 1 80%" in each(page, "tr")
+    (interval,) = stored_intervals("evalmart__run_metrics", GROUNDED)
+    assert f"groundedness openai/gpt-4o 0.88, 1 of 5 failed {interval} 4 1 80%" in each(page, "tr")
     assert each(page, "pre")[1:3] == [
         "Do you ship abroad?",
         "TimeoutError: the model did not answer",
@@ -49,7 +50,10 @@ def test_markdown_of_a_run_has_its_means_and_worst_records(viewer):
 
 def test_markdown_of_a_comparison_has_its_verdicts_and_regressions(viewer):
     page = markdown.render(report("second", "--baseline", "first", "--app", "shop"))
-    assert "groundedness inconclusive 1.00 0.88 −0.12 −0.52 to +0.27 4 0 1" in each(page, "tr")
+    (interval,) = stored_intervals("evalmart__run_comparisons", GROUNDED, "+")
+    assert f"groundedness inconclusive 1.00 0.88, 1 failed −0.12 {interval} 4 0 1" in each(
+        page, "tr"
+    )
     assert each(page, "pre")[:3] == [
         *("Is there parking?", "There is no car park.", f"There is no car park. {INVENTED}")
     ]

@@ -15,6 +15,7 @@ WINDOWS = ("30", "7", "90")
 MOST_QUALITY_CHARTS = 12
 
 _COLOURS = 6
+_COUNTS = ("scored_count", "failed_count", "pending_count", "inapplicable_count")
 # Title, column of evalmart__daily_quality, how it is written, and whether versions add up.
 _TRAFFIC = (
     ("Calls", "record_count", formats.count, True),
@@ -129,14 +130,16 @@ def _quality(drawer: _Drawer, rows: list[Row]) -> list[Row]:
             row["series"], row["note"] = _version(row) + scorer, _counts(row)
         title = f"{name} (people)" if source == "human" else name
         panel = drawer.panel(title, own, "mean_score", formats.score, False)
-        scored, unscored = (sum(row[n] for row in own) for n in ("scored_count", "unscored_count"))
-        panels.append({**panel, "summary": f"{scored:,} of {scored + unscored:,} scored"})
+        totals = {count: sum(row[count] for row in own) for count in _COUNTS}
+        summary = formats.counted(totals["scored_count"], "score")
+        panels.append({**panel, "summary": summary, "failures": formats.failures(totals)})
     return panels
 
 
 def _counts(row: Row) -> str:
     interval = "" if row["ci_low"] is None else f" ({formats.interval(row)})"
-    return f"{interval}, {row['scored_count']:,} scored, {row['unscored_count']:,} unscored"
+    counts = [f"{row['scored_count']:,} scored", formats.failures(row)]
+    return f"{interval}, {', '.join(filter(None, counts))}"
 
 
 def _version(row: Row) -> str:
