@@ -29,3 +29,16 @@
     {% endif %}
     {{ return('g' if share >= 1 else '%08x' % (share * 16 ** 8) | int) }}
 {% endmacro %}
+
+
+{# A key that changes no verdict, as text. Today's declaration wins over the `stored` definition. #}
+{% macro todays_setting(metric_name, key, stored) -%}
+    {%- set declared = evalmart.setting('metrics') -%}
+    case
+        when false then null
+        {%- for name, entry in (declared if declared is mapping else {}).items() if entry is mapping %}
+        when {{ metric_name }} = {{ evalmart.literal(name) }} then {{ evalmart.literal(entry.get(key)) }}
+        {%- endfor %}
+        else {{ evalmart.json_text(stored, [key]) }}
+    end
+{%- endmacro %}

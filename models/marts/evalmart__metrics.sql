@@ -17,7 +17,7 @@ definitions as (
     select
         metric_name,
         metric_version,
-        any_value(metric) as metric
+        max_by(metric, requested_at) as metric
     from {{ ref('int_evalmart__judge_requests') }}
     group by metric_name, metric_version
 )
@@ -28,6 +28,11 @@ select
     {{ evalmart.json_text('definitions.metric', ['rubric']) }} as rubric,
     {{ evalmart.finite(evalmart.json_text('definitions.metric', ['scale', 0])) }} as scale_low,
     {{ evalmart.finite(evalmart.json_text('definitions.metric', ['scale', 1])) }} as scale_high,
-    coalesce(try_cast({{ evalmart.json_text('definitions.metric', ['is_built_in']) }} as boolean), false) as is_built_in
+    coalesce(try_cast({{ evalmart.json_text('definitions.metric', ['is_built_in']) }} as boolean), false) as is_built_in,
+    {{ evalmart.finite(evalmart.todays_setting('used.metric_name', 'threshold', 'definitions.metric')) }} as threshold,
+    coalesce({{ evalmart.json_text('definitions.metric', ['level']) }}, 'record') as level,
+    {{ evalmart.todays_setting('used.metric_name', 'description', 'definitions.metric') }} as description,
+    nullif({{ evalmart.json_text('definitions.metric', ['choices']) }}, '[]') as choices,
+    nullif({{ evalmart.json_text('definitions.metric', ['labels']) }}, '[]') as labels
 from used
 left join definitions on used.metric_name = definitions.metric_name and used.metric_version = definitions.metric_version

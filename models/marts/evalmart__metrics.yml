@@ -30,9 +30,9 @@ models:
       - name: last_scored_at
         description: '{{ doc("evalmart_last_scored_at") }}'
       - name: kind
-        description: "What the judge gives: a `rating`, a `choice`, or a rating of each of the `claims` or `contexts`."
+        description: "What a judge gives: a `rating`, a `choice`, a `label`, a `pairwise` preference, or a rating of each of the `claims` or `contexts`. For a rule: `sql`, `tool_match` or `check`."
       - name: rubric
-        description: The judge's instructions. NULL for metrics that only Python scorers, people or imports have given.
+        description: The judge's instructions, or the rule. NULL for metrics that only Python scorers, people or imports have given.
       - name: scale_low
         description: The judge's lowest rating, which is stored as 0.
       - name: scale_high
@@ -45,3 +45,13 @@ models:
         description: '{{ doc("evalmart_pending_count") }}'
       - name: inapplicable_count
         description: '{{ doc("evalmart_inapplicable_count") }}'
+      - name: threshold
+        description: The score that is a pass, as `evalmart_metrics` sets it. NULL stands for 0.5.
+      - name: level
+        description: "`record`, or `session` for a metric that scores only the last record of each session."
+      - name: description
+        description: What `evalmart_metrics` says of the metric.
+      - name: choices
+        description: JSON text of each choice as a pair of its name and its score.
+      - name: labels
+        description: JSON text of the list of labels that may be given.

@@ -6,13 +6,17 @@ with reported as (
     select
         {{ shared }},
         'judge' as source,
-        request_key
+        request_key,
+        cast(null as varchar) as label,
+        false as is_sampled
     from {{ ref('int_evalmart__judge_scores') }}
     union all
     select
         {{ shared }},
         source,
-        null as request_key
+        null as request_key,
+        label,
+        is_sampled
     from {{ ref('int_evalmart__reported_scores') }}
 ),
 
@@ -28,7 +32,9 @@ with reported as (
             select
                 {{ shared }},
                 'human' as source,
-                null as request_key
+                null as request_key,
+                null as label,
+                false as is_sampled
             from rated
         ) as given
         qualify row_number() over (
@@ -63,6 +69,10 @@ select
     scores.explanation,
     scores.details,
     scores.request_key,
-    scores.scored_at
+    scores.scored_at,
+    scores.label,
+    scores.is_sampled
 from scores
 inner join {{ ref('evalmart__records') }} as records on scores.record_id = records.record_id
+-- A rater who withdraws a rating has none.
+where not (scores.source = 'human' and scores.status = 'removed')

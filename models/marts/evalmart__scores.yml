@@ -1,8 +1,8 @@
 models:
   - name: evalmart__scores
     description: >
-      One row per record, metric and whoever scored it. A score that could not be had is NULL, with
-      a status and a reason.
+      One row per record, metric and whoever scored it. A missing score is NULL, with a status and a
+      reason. A label has no score, and the status `scored`.
     data_tests:
       - evalmart.unique_key:
           name: evalmart__scores_key
@@ -32,14 +32,18 @@ models:
       - name: judge_name
         description: '{{ doc("evalmart_judge_name") }}'
       - name: score
-        description: From 0 to 1 for judges and people. A Python scorer's number is as it returned it.
+        description: From 0 to 1 for judges and people. The number of a Python scorer or an SQL rule is as it gave it.
       - name: status
         description: "`scored`, or why not, such as `pending`, `retryable`, `failed`, `refused`, `cancelled`, `app_error` or `missing_output`."
       - name: explanation
         description: The judge's reason, a person's comment, or why there is no score.
       - name: details
-        description: JSON text with each claim's or context's score, or a scorer's whole result.
+        description: JSON text with each claim's or context's score, the step at fault, both orders' verdicts, a jury's votes, or a scorer's whole result.
       - name: request_key
         description: '{{ doc("evalmart_request_key") }}'
       - name: scored_at
         description: When the score was given, in UTC. A reused reply keeps its first time.
+      - name: label
+        description: The category that was given in place of a score.
+      - name: is_sampled
+        description: Whether a person rated this record because it was drawn at random.

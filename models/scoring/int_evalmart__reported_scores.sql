@@ -15,7 +15,9 @@ select
     status,
     explanation,
     details,
-    scored_at
+    scored_at,
+    label,
+    coalesce(is_sampled, false) as is_sampled
 from reported
 qualify row_number() over (
     partition by {{ grain }}
@@ -24,6 +26,6 @@ qualify row_number() over (
 -- A scorer's failure stands only while it is that scorer's last word on the record.
 and (
     source != 'scorer'
-    or reported.score is not null
+    or status = 'scored'
     or scored_at = max(scored_at) over (partition by record_id, source, judge_name, metric_version)
 )

@@ -15,17 +15,20 @@ with flat as (
             'judge_name': ['evalmart.score.judge_name', 'ai.observability.eval.llm_judge_name'],
             'reported_status': ['evalmart.score.status'],
             'details': ['evalmart.score.details'],
+            'reported_label': ['evalmart.score.label'],
+            'is_sampled': ['evalmart.score.is_sampled'],
         }},
     ) }}
 ),
 
 -- TruLens reports a failure as -1 beside an error.
+{% set is_sound = "error is null and coalesce(reported_status, 'scored') = 'scored'" %}
 checked as (
     select
         *,
+        case when {{ is_sound }} then nullif(trim(reported_label), '') end as label,
         case
-            when error is null and coalesce(reported_status, 'scored') = 'scored'
-                then {{ evalmart.finite('reported_score') }}
+            when {{ is_sound }} and coalesce(trim(reported_label), '') = '' then {{ evalmart.finite('reported_score') }}
         end as score
     from flat
 )
@@ -41,11 +44,13 @@ select
     judge_name,
     score,
     case
-        when score is not null then 'scored'
+        when score is not null or label is not null then 'scored'
         else coalesce(nullif(reported_status, 'scored'), 'failed')
     end as status,
     coalesce(error, explanation) as explanation,
     details,
     timestamp as scored_at,
-    load_id
+    load_id,
+    label,
+    try_cast(is_sampled as boolean) as is_sampled
 from checked

@@ -4,4 +4,7 @@ select
     score,
     status
 from {{ ref('evalmart__scores') }}
-where status is null or (status = 'scored') != (score is not null)
+where
+    status is null
+    or (status = 'scored') != (score is not null or label is not null)
+    or (score is not null and label is not null)

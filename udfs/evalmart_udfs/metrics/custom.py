@@ -7,7 +7,7 @@ from typing import Any
 from evalmart_udfs.errors import JudgeSetupError, name_choices
 from evalmart_udfs.metrics.metric import Metric, plain_number
 
-_KEYS = ("prompt", "scale", "choices", "higher_is_better", "description")
+_KEYS = ("prompt", "scale", "choices", "higher_is_better", "description", "threshold")
 # YAML reads a bare yes or no as a boolean, and JSON then spells that key true or false.
 _YES_NO = {"true": "yes", "false": "no"}
 
