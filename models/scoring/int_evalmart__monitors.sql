@@ -12,7 +12,9 @@ where false
 
 {% for entry in evalmart.as_list(evalmart.setting('monitors')) if execute %}
     {% set where = 'entry ' ~ loop.index ~ ' of evalmart_monitors' %}
-    {% do evalmart.check_keys(entry, where, ['app_name', 'metrics'], ['sample_rate', 'app_version', 'judge', 'since']) %}
+    {% do evalmart.check_keys(entry, where, ['app_name', 'metrics'], [
+        'sample_rate', 'app_version', 'judge', 'since', 'model', 'package', 'source', 'columns', 'carry',
+    ]) %}
     {% do evalmart.check_number(entry.get('sample_rate', 1), 'sample_rate in ' ~ where, 0, 1) %}
     {% if entry.get('since') is not none and not modules.re.match('[0-9]{4}-[0-9]{2}-[0-9]{2}', entry.since | string) %}
         {% do evalmart.fail('`since` in ' ~ where ~ " must be a date such as 2026-01-31, not '" ~ entry.since ~ "'.") %}
