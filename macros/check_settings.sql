@@ -42,12 +42,12 @@
     {% do evalmart.check_var_names() %}
     {% for name, least in [
         ('judge_concurrency', 1), ('max_judge_calls', 0), ('max_judge_usd_per_day', 0),
-        ('max_judge_attempts', 1), ('judge_batch_size', 1), ('usd_per_credit', 0),
+        ('max_judge_attempts', 1), ('judge_batch_size', 1), ('usd_per_credit', 0), ('session_idle_minutes', 0),
     ] if evalmart.setting(name) is not none %}
         {% do evalmart.check_number(evalmart.setting(name), 'evalmart_' ~ name, least) %}
     {% endfor %}
     {# Anything but false would leave the switch on, and spend money. #}
-    {% for name in ['judging', 'tracing'] if evalmart.setting(name) | string | lower not in ('true', 'false') %}
+    {% for name in ['judging', 'tracing', 'semantic_layer'] if evalmart.setting(name) | string | lower not in ('true', 'false') %}
         {% do evalmart.fail('evalmart_' ~ name ~ " must be true or false, not '" ~ evalmart.setting(name) ~ "'.") %}
     {% endfor %}
     {% for name in ['monitors', 'native_apps'] if evalmart.setting(name) and not evalmart.is_tracing() %}

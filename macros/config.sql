@@ -8,6 +8,7 @@
         'evalmart_max_judge_usd_per_day': none,
         'evalmart_max_judge_attempts': 3,
         'evalmart_tracing': true,
+        'evalmart_semantic_layer': false,
         'evalmart_published_target': none,
         'evalmart_metrics': {},
         'evalmart_tables': [],
@@ -55,5 +56,5 @@
 {% macro track_settings(materialized) %}
     {% set values = [] %}
     {% for name in evalmart.setting_defaults() %}{% do values.append(var(name, none)) %}{% endfor %}
-    {{ config(materialized=materialized, meta={'evalmart_settings': local_md5(values | string)}, **kwargs) }}
+    {{ config(materialized=materialized, meta={'settings_digest': local_md5(values | string)}, **kwargs) }}
 {% endmacro %}

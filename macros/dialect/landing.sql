@@ -32,10 +32,14 @@
 {% endmacro %}
 
 
-{# A query that has no rows, and fails once the data folder is gone or another has taken its place. #}
+{# A query that has no rows, and fails once the data folder is gone or another has taken its place.
+   A reader's filter on a constant column would let DuckDB skip it. #}
 {% macro error_if_moved() %}
     {% set folder_id = run_query('select evalmart_folder_id()')[0][0] if execute else '' %}
-    select cast(null as varchar) as event_id
+    select
+        {%- for name, type in evalmart.batch_columns().items() %}
+        try_cast(folder_id as {{ type }}) as {{ name }}{{ ',' if not loop.last }}
+        {%- endfor %}
     from (select max(content) as folder_id from read_text({{ evalmart.movable_paths(['folder.i[d]']) }}))
     where case
         when folder_id = {{ evalmart.literal(folder_id) }} then false
@@ -56,22 +60,29 @@
 {% endmacro %}
 
 
-{# The empty row set gives the columns their types when there are no files. #}
-{% macro read_batches(files, with_filename=false) -%}
-    {%- set types = {
+{% macro batch_columns() %}
+    {% set types = {
         'is_root': 'boolean', 'start_timestamp': 'timestamp', 'timestamp': 'timestamp', 'format_version': 'integer',
-    } -%}
-    {%- set names = [
+    } %}
+    {% set columns = {} %}
+    {% for name in [
         'event_id', 'event_type', 'app_name', 'run_id', 'record_id', 'trace_id', 'span_id', 'parent_span_id', 'is_root',
         'start_timestamp', 'timestamp', 'trace', 'record_type', 'record', 'record_attributes', 'resource_attributes',
         'batch_id', 'format_version',
-    ] + (['filename'] if with_filename else []) -%}
+    ] %}{% do columns.update({name: types.get(name, 'varchar')}) %}{% endfor %}
+    {{ return(columns) }}
+{% endmacro %}
+
+
+{# The empty row set gives the columns their types when there are no files. #}
+{% macro read_batches(files, with_filename=false) -%}
+    {%- set columns = dict(evalmart.batch_columns(), **({'filename': 'varchar'} if with_filename else {})) -%}
     (
         {#- Named, because a pattern that matches no file adds a column of its own. #}
-        select {{ names | join(', ') }}
+        select {{ columns | join(', ') }}
         from (
-            select {% for name in names -%}
-                cast(null as {{ types.get(name, 'varchar') }}) as {{ name }}{{ ', ' if not loop.last }}
+            select {% for name, type in columns.items() -%}
+                cast(null as {{ type }}) as {{ name }}{{ ', ' if not loop.last }}
             {%- endfor %}
             where false
             {%- if files %}

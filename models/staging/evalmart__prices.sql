@@ -1,3 +1,5 @@
+{{ evalmart.track_settings('table') }}
+
 with listed as (
     {{ evalmart.listed_prices(ref('evalmart_model_prices'), 'seed') }}
 

@@ -22,6 +22,7 @@ from tests.workspace import build, enter, rows, set_vars, workspace
 PUBLIC = sorted(
     path.stem for path in settings.bundled_project_dir().glob("models/*/evalmart__*.sql")
 )
+EMPTY_WHEN_ALL_IS_WELL = {"evalmart__judge_backlog", "evalmart__unfinished_builds"}
 # Random, or taken from the clock.
 OWN_TO_A_BUILD = {"call_id", "build_id", "load_id"}
 # Each is in Snowflake's function reference. Add one only after looking it up there.
@@ -124,7 +125,7 @@ def test_both_warehouses_give_the_same_rows_after_each_build(built, name):
             assert extra[0] == missing[0]  # shows which columns differ
         assert missing == extra
         assert len(found[name]) == len(expected[name])
-    assert built.on_snowflake[-1][name] or name == "evalmart__judge_backlog"
+    assert built.on_snowflake[-1][name] or name in EMPTY_WHEN_ALL_IS_WELL
 
 
 def test_the_fixture_is_worth_comparing(built):
@@ -182,7 +183,7 @@ def test_the_sql_calls_only_functions_that_snowflake_has(built):
                 for before, name, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
                 if after.text == "(" and name.token_type == TokenType.VAR and before.text != "."
             }
-    assert {"ai_complete", "parse_json"} <= called
+    assert {"ai_complete", "try_parse_json"} <= called
     assert called - SNOWFLAKE_FUNCTIONS - NOT_FUNCTIONS == set()
 
 
@@ -237,7 +238,10 @@ def test_only_the_admin_role_purges_and_nothing_of_the_run_is_left(account):
     assert "We open at nine" in stored["EVENTS"]
     assert not re.search("We open at 9|'b-0'", "".join(stored.values()))
     # Totals by version wait for the next build, which this role cannot start.
-    assert [name for name, text in stored.items() if "'b'" in text] == ["EVALMART__DAILY_QUALITY"]
+    assert [name for name, text in stored.items() if "'b'" in text] == [
+        "EVALMART__DAILY_QUALITY",
+        "EVALMART__DAILY_SPEND",
+    ]
 
 
 def test_another_target_pays_nothing_again_and_keeps_to_its_limits(account):

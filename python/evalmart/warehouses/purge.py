@@ -12,7 +12,6 @@ from evalmart.warehouses.dbt import background
 from evalmart.warehouses.dbt.command import dbt_command
 from evalmart.warehouses.protocol import Warehouse
 
-_COUNTED = ("records", "runs", "events", "judge calls")
 _SET_ASIDE = ("damaged", "rejected")
 
 logger = logging.getLogger("evalmart")
@@ -42,10 +41,7 @@ def preview(warehouse: Warehouse, selection: Selection) -> dict[str, int]:
 def purge(warehouse: Warehouse, selection: Selection) -> dict[str, int]:
     """Delete them everywhere and, if this role can build, recompute the totals."""
     counts = _run_macro(warehouse, selection, apply=True)
-    if warehouse.dialect == "duckdb":
-        from evalmart.warehouses.duckdb.purge import erase_remains
-
-        erase_remains()
+    warehouse.erase_remains()
     if warehouse.can_build():
         builds.refresh(warehouse)
     else:
@@ -71,5 +67,4 @@ def _run_macro(warehouse: Warehouse, selection: Selection, *, apply: bool) -> di
     result = background.result_of(background.submit(command))
     if result.errors:
         raise WarehouseError(f"The purge failed: {result.cause}")
-    logged = (notice.partition(": ") for notice in result.notices)
-    return {label: int(count) for label, _, count in logged if label in _COUNTED}
+    return dict(result.returned)

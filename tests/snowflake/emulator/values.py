@@ -12,6 +12,7 @@ MACROS = """
     create macro try_variant_of(text, mode := 's') as {lenient}(text::varchar, mode)::json;
     create macro only_text(x) as case when typeof(x) = 'VARCHAR' then x
         else error('Function TRY_CAST cannot be used with arguments of type ' || typeof(x)) end;
+    create macro try_timestamp(x) as try_cast(only_text(x) as timestamp);
     create macro not_boolean(x) as case when typeof(x) != 'BOOLEAN' then x
         else error('Invalid argument types: BOOLEAN is no number') end;
     create macro is_whole(x) as regexp_matches(typeof(x), 'INT|,0[)]');
@@ -52,7 +53,10 @@ def try_parse_json(text, mode):
 def rewrite_tree(tree):
     for node in reversed(list(tree.dfs())):
         is_to_double = isinstance(node, exp.Cast) and node.is_type("double", "float")
-        if isinstance(node, exp.TryCast):
+        if isinstance(node, exp.TryCast) and node.is_type("timestamp", "timestampntz"):
+            # fakesnow would make it a strict cast.
+            node.replace(call("try_timestamp", node.this))
+        elif isinstance(node, exp.TryCast):
             node.set("this", call("only_text", node.this))
         elif isinstance(tree, exp.Copy) and _allows_repeated_keys(node):
             # DuckDB's own parser does the same, and keeps Python out of the shipper's statements.
