@@ -23,6 +23,13 @@
 {%- endmacro %}
 
 
+{# JSON text of the value under a key of JSON text, so that a text keeps its quotes. NULL for JSON's null. #}
+{% macro json_at(text, key) %}{{ return('nullif(' ~ evalmart.dialect('json_at')(text, key) ~ ", 'null')") }}{% endmacro %}
+{% macro duckdb__json_at(text, key) -%}
+    cast(json_extract({{ text }}, '$."{{ key }}"') as varchar)
+{%- endmacro %}
+
+
 {# JSON text of an object whose values are SQL expressions. #}
 {% macro json_object(fields) %}{{ return(evalmart.dialect('json_object')(fields)) }}{% endmacro %}
 {% macro duckdb__json_object(fields) -%}
@@ -54,6 +61,21 @@
 {% macro json_as_text(column) %}{{ return(evalmart.dialect('json_as_text')(column)) }}{% endmacro %}
 {% macro duckdb__json_as_text(column) -%}
     cast({{ column }} as varchar)
+{%- endmacro %}
+
+
+{# A user's column as text: a list or a structure as JSON, and text as it is. #}
+{% macro column_as_json(column) %}{{ return(evalmart.dialect('column_as_json')(column)) }}{% endmacro %}
+{% macro duckdb__column_as_json(column) -%}
+    json_extract_string(to_json({{ column }}), '$')
+{%- endmacro %}
+
+
+{# A query for a relation's rows, once for each `item` of the JSON array in a text column. `item_index` starts at 0. #}
+{% macro json_items(relation, column) %}{{ return(evalmart.dialect('json_items')(relation, column)) }}{% endmacro %}
+{% macro duckdb__json_items(relation, column) -%}
+    select *, unnest(range(len(items))) as item_index, cast(unnest(items) as varchar) as item
+    from (select *, json_extract({{ column }}, '$[*]') as items from {{ relation }}) as listed
 {%- endmacro %}
 
 

@@ -10,10 +10,7 @@
 
 
 {# The same from a user's column, which may be a list, JSON or text. #}
-{% macro column_as_text_list(column) %}{{ return(evalmart.dialect('column_as_text_list')(column)) }}{% endmacro %}
-{% macro duckdb__column_as_text_list(column) -%}
-    {{ evalmart.text_list('json_extract_string(to_json(' ~ column ~ "), '$')") }}
-{%- endmacro %}
+{% macro column_as_text_list(column) %}{{ return(evalmart.text_list(evalmart.column_as_json(column))) }}{% endmacro %}
 
 
 {# Aggregate: a group's lists joined in order, without repeats; NULL if all are NULL. #}

@@ -51,6 +51,12 @@
 {%- endmacro %}
 
 
+{# A user's latency may be any number, and a time that overflows would fail the build. #}
+{% macro milliseconds_after(start, milliseconds) -%}
+    {{ dbt.dateadd('microsecond', 'cast(least(greatest(' ~ milliseconds ~ ', 0), 1e12) * 1000 as bigint)', start) }}
+{%- endmacro %}
+
+
 {# Removes the first match of a regular expression that has no backslash. #}
 {% macro without(text, pattern) -%}
     regexp_replace({{ text }}, {{ evalmart.literal(pattern) }}, '')

@@ -19,6 +19,10 @@
         'ground_truth_output': [ai ~ 'record_root.ground_truth_output'],
         'query_text': [ai ~ 'retrieval.query_text'],
         'contexts': [ai ~ 'retrieval.retrieved_contexts'],
+        'returned': [ai ~ 'call.return'],
+        'session_id': [ai ~ 'conversation_id'],
+        'user_id': ['evalmart.user_id'],
+        'transcript': ['evalmart.messages'],
     }) }}
 {% endmacro %}
 
@@ -32,6 +36,9 @@
         'input_id': [ai ~ 'input_id'],
         'dataset_row': ['evalmart.dataset_row'],
         'is_logged': ['evalmart.is_logged'],
+        'trial': ['evalmart.trial'],
+        'expected_tool_calls': ['evalmart.expected_tool_calls'],
+        'context_attributes': ['evalmart.context'],
     }) }}
 {% endmacro %}
 
@@ -57,6 +64,18 @@
     and not coalesce({{ evalmart.matches('output', wrapped) }}, false)
     and not coalesce({{ evalmart.matches('contexts', documents) }} or contexts like '%;base64,%', false)
     and {{ evalmart.are_counts_settled() }}
+{%- endmacro %}
+
+
+{# Whether a span's result or a dataset's messages may hold a call of a tool, in any provider's spelling. #}
+{% macro may_hold_tool_calls() -%}
+    {%- set after_key = '[^[:alnum:]]{1,6}' -%}
+    {%- set call = [
+        '[cC]alls' ~ after_key ~ '[[][[:space:]]*[^][:space:]]',
+        '([cC]all|[uU]se)' ~ after_key ~ '[{]',
+        '"[a-z_-]*([-_]call|_use|function|custom).?"[[:space:]]*[,}]',
+    ] | join('|') -%}
+    transcript is not null or coalesce({{ evalmart.matches('returned', call) }}, false)
 {%- endmacro %}
 
 

@@ -25,7 +25,7 @@
 {% endmacro %}
 
 
-{# A query for `keep`, the fields of `record`, and each span's type, model, error, tokens and cost, all as text. #}
+{# A query for `keep`, the fields of `record`, and each span's type, model, error, tokens, cost and owners, all as text. #}
 {% macro span_facts(events, keep) %}
     {% set of_record = ['name', 'status', 'status_message', 'scope'] %}
     {% set own %}
@@ -33,19 +33,25 @@
             select
                 *,
                 cast(contexts is not null as varchar) as has_contexts,
+                {{ evalmart.may_hold_tool_calls() }} as may_hold_tool_calls,
                 {{ evalmart.is_plain_span() }} as is_plain
             from ({{ evalmart.flatten(events, keep + ['record_attributes'], {
                 'record': evalmart.own_keys(of_record), 'record_attributes': evalmart.attribute_map(),
             }) }}) as flat
         )
     {% endset %}
-    {{ evalmart.plain_or_read('read_span', own, keep + of_record, [
+    {{ evalmart.plain_or_read('read_span', own, keep + of_record + ['may_hold_tool_calls'], [
         'span_type', 'error', 'model', 'prompt_tokens', 'cached_tokens', 'cache_write_tokens',
-        'completion_tokens', 'total_tokens', 'cost', 'currency', 'has_contexts',
+        'completion_tokens', 'total_tokens', 'cost', 'currency', 'has_contexts', 'session_id', 'user_id',
     ]) }}
 {% endmacro %}
 
 
 {% macro record_as_text() -%}
     coalesce({{ evalmart.json_as_text('record') }}, '{}')
+{%- endmacro %}
+
+
+{% macro read_expected_calls(cell) -%}
+    nullif({{ evalmart.udf('read_expected_calls') }}({{ cell }}), 'null')
 {%- endmacro %}

@@ -28,3 +28,33 @@
             and record_id not in (select record_id from {{ ref('int_evalmart__table_records') }})
     {% endif %}
 {% endmacro %}
+
+
+{# Over evalmart__records: changes with the record, also when it is read again or its run is deleted. #}
+{% macro record_state() -%}
+    revision || '.' || cast(reading_version as varchar) || case when run_name is null then '' else '.named' end
+{%- endmacro %}
+
+
+{# A record may have gone, or a late span may have shown that it made no call of its own. #}
+{% macro drop_outdated_tool_calls() %}
+    {% if not flags.EMPTY %}
+        delete from {{ this }}
+        where record_id not in (select record_id from {{ ref('evalmart__records') }} where tool_call_count > 0)
+    {% endif %}
+{% endmacro %}
+
+
+{% macro session_key() -%}
+    md5(md5(app_name) || md5(coalesce(run_id, '')) || session_id)
+{%- endmacro %}
+
+
+{% macro drop_empty_sessions() %}
+    {% if not flags.EMPTY %}
+        delete from {{ this }}
+        where session_key not in (
+            select {{ evalmart.session_key() }} from {{ ref('evalmart__records') }} where session_id is not null
+        )
+    {% endif %}
+{% endmacro %}

@@ -10,26 +10,44 @@
         'model', 'package', 'source', 'app_version', 'run_name', 'baseline', 'label', 'description',
         'metrics', 'judge', 'carry',
     ]) %}
-    {% do evalmart.check_keys(entry.columns, '`columns` of ' ~ where, [], [
-        'input_id', 'input', 'output', 'ground_truth_output', 'query_text', 'retrieved_contexts', 'error',
-        'run_name', 'app_version', 'started_at', 'latency_ms', 'prompt_tokens', 'completion_tokens', 'cost_usd',
-    ]) %}
+    {% do evalmart.check_columns(entry.columns, where, ['run_name']) %}
     {% if entry.get('run_name') is none and 'run_name' not in entry.columns %}
         {% do evalmart.fail(where ~ ' needs a `run_name`, as a key or under `columns`.') %}
     {% endif %}
-    {% if not ['input_id', 'input', 'output', 'query_text'] | select('in', entry.columns) | list %}
-        {% do evalmart.fail('`columns` of ' ~ where ~ ' needs one of input_id, input, output and query_text.') %}
+{% endmacro %}
+
+
+{% macro check_columns(columns, where, more_fields=[]) %}
+    {% do evalmart.check_keys(columns, '`columns` of ' ~ where, [], [
+        'input_id', 'input', 'output', 'ground_truth_output', 'query_text', 'retrieved_contexts', 'error',
+        'app_version', 'started_at', 'latency_ms', 'prompt_tokens', 'completion_tokens', 'cost_usd',
+    ] + evalmart.conversation_fields() + more_fields) %}
+    {% if not ['input_id', 'input', 'output', 'query_text', 'messages'] | select('in', columns) | list %}
+        {% do evalmart.fail('`columns` of ' ~ where ~ ' needs one of input_id, input, output, query_text and messages.') %}
     {% endif %}
+    {% if 'session_id' in columns and 'started_at' not in columns and 'messages' not in columns %}
+        {% do log('evalmart: ' ~ where ~ ' has no `started_at`, so the turns of its sessions are in no order.', info=true) %}
+    {% endif %}
+{% endmacro %}
+
+
+{% macro conversation_fields() %}
+    {{ return(['messages', 'expected_tool_calls', 'session_id', 'user_id', 'trial']) }}
 {% endmacro %}
 
 
 {# One entry's rows in the shape of stg_evalmart__table_rows. With no entry, only the shape. #}
 {% macro table_rows(entry={}, position=0) %}
+    {% set where = 'entry ' ~ position ~ ' of evalmart_tables' if position else none %}
+    {% do evalmart.check_table(entry, where) if position and execute %}
+    {{ evalmart.given_rows(entry, position, where) }}
+{% endmacro %}
+
+
+{% macro given_rows(entry, position, where) %}
     {% set relation = evalmart.table_relation(entry) %}
     {% set found, carried = {}, {} %}
     {% if position and execute %}
-        {% set where = 'entry ' ~ position ~ ' of evalmart_tables' %}
-        {% do evalmart.check_table(entry, where) %}
         {% set columns = evalmart.user_columns(entry, where) %}
         {% for field, name in entry.columns.items() %}
             {% do found.update({field: evalmart.find_column(columns, name, where)}) %}
@@ -43,13 +61,16 @@
     select
         {{ position }} as table_position,
         {{ evalmart.literal(entry.get('app_name')) }} as app_name,
-        {%- for field in ['run_name', 'app_version', 'input_id'] %}
+        {%- for field in ['run_name', 'app_version', 'input_id', 'session_id', 'user_id', 'trial'] %}
         coalesce(
             nullif(trim({{ evalmart.column_text(found.get(field)) }}), ''), {{ evalmart.literal(entry.get(field)) }}
         ) as {{ field }},
         {%- endfor %}
         {%- for field in ['input', 'output', 'ground_truth_output', 'query_text'] %}
         {{ evalmart.column_text(found.get(field)) }} as {{ field }},
+        {%- endfor %}
+        {%- for field in ['messages', 'expected_tool_calls'] %}
+        {{ evalmart.column_as_json(found[field].sql) if field in found else evalmart.column_text(none) }} as {{ field }},
         {%- endfor %}
         {#- The column may be a message, or a flag as a boolean or a number. #}
         case
@@ -70,6 +91,36 @@
 {% endmacro %}
 
 
+{# The columns whose values are a row's content, and its revision over them. #}
+{% macro row_content() %}
+    {{ return([
+        'app_version', 'input', 'output', 'ground_truth_output', 'query_text', 'retrieved_contexts',
+        'error', 'started_at', 'latency_ms', 'prompt_tokens', 'completion_tokens', 'cost_usd', 'dataset_row',
+    ] + evalmart.conversation_fields()) }}
+{% endmacro %}
+
+{% macro row_revision() -%}
+    {%- set later = evalmart.conversation_fields() -%}
+    {%- set first_fields, later_fields = {}, {} -%}
+    {%- for name in evalmart.row_content() -%}
+        {%- do (later_fields if name in later else first_fields).update({name: name}) -%}
+    {%- endfor -%}
+    {#- A row with none of the later fields has the revision that the first release gave it. -#}
+    md5({{ evalmart.json_object(first_fields) }} || case
+        when coalesce({{ later | join(', ') }}) is null then '' else {{ evalmart.json_object(later_fields) }}
+    end)
+{%- endmacro %}
+
+
+{# What tells one row from another. A conversation's own input id needs the reader, so evalmart__records gives it. #}
+{% macro row_keys() -%}
+    coalesce(input_id, md5(coalesce(input, query_text, output, messages, ''))) as input_key,
+    input_id is null and coalesce(input, query_text) is null and messages is not null as is_keyed_by_messages,
+    md5(coalesce(input, '')) || md5(coalesce(output, messages, '')) as answer_key,
+    {{ evalmart.row_revision() }} as revision
+{%- endmacro %}
+
+
 {# The new and changed rows, in the columns of evalmart__records. Their cells are stored as they came, and read here. #}
 {% macro changed_table_records() %}
     {% set changed %}
@@ -78,20 +129,27 @@
             {{ evalmart.where_revision_is_new('candidates', evalmart.is_read_as_today()) }}
         )
     {% endset %}
-    {% set cells = evalmart.json_object({'input': 'input', 'output': 'output', 'retrieved_contexts': 'retrieved_contexts'}) %}
+    {% set cells = evalmart.json_object({
+        'input': 'input', 'output': 'output', 'retrieved_contexts': 'retrieved_contexts', 'messages': 'messages',
+    }) %}
     select
-        record_id, run_id, run_name, app_name, app_version, null as collection, input_id,
+        record_id, run_id, run_name, app_name, app_version, null as collection,
+        coalesce(input_id, md5(coalesce(read_script, messages))) as input_id,
         read_input as input, read_output as output, ground_truth_output,
-        case when query_text = input then read_input else query_text end as query_text,
+        case when query_text = input or query_text is null then read_input else query_text end as query_text,
         {{ evalmart.text_list('read_retrieved_contexts') }} as retrieved_contexts, null as arguments, dataset_row,
         error is not null as is_error, error, started_at, latency_ms, 0 as span_count,
         prompt_tokens, completion_tokens,
         coalesce(prompt_tokens + completion_tokens, prompt_tokens, completion_tokens) as total_tokens,
         cost_usd, null as record_name, null as trace_id, true as has_root, null as host_name, revision,
-        null as load_id, read_unread_reason as unread_reason, {{ evalmart.reading_version() }} as reading_version
-    from ({{ evalmart.read_with(
-        'read_row', [cells], changed, ['*'], ['input', 'output', 'retrieved_contexts', 'unread_reason']
-    ) }}) as read_rows
+        null as load_id, read_unread_reason as unread_reason, {{ evalmart.reading_version() }} as reading_version,
+        session_id, user_id, cast(read_tool_call_count as bigint) as tool_call_count, trial,
+        read_messages as messages, read_tool_calls as tool_calls,
+        {{ evalmart.read_expected_calls('expected_tool_calls') }} as expected_tool_calls,
+        null as context_attributes, null as tool_span_ids
+    from ({{ evalmart.read_with('read_row', [cells], changed, ['*'], [
+        'input', 'output', 'retrieved_contexts', 'unread_reason', 'script', 'messages', 'tool_calls', 'tool_call_count',
+    ]) }}) as read_rows
 {% endmacro %}
 
 

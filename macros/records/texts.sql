@@ -34,7 +34,10 @@
         {{ evalmart.text_list('(case when is_plain_root then contexts end)') }} as retrieved_contexts,
         arguments,
         dataset_row,
-        is_logged is not null as is_logged
+        is_logged is not null as is_logged,
+        nullif(trial, '') as trial,
+        {{ evalmart.read_expected_calls('expected_tool_calls') }} as expected_tool_calls,
+        context_attributes
     from ({{ evalmart.flatten(
         evalmart.payloads(events, spans, 'is_root', [evalmart.span_arguments('events.record_attributes') ~ ' as arguments']),
         ['record_id', 'is_plain_root', 'arguments'],
@@ -52,7 +55,7 @@
 
 {% macro outlines(events, spans, condition) %}
     select
-        record_id, event_id, span_id, parent_span_id, is_root, is_marked_root, started_at, ended_at,
+        record_id, event_id, span_id, parent_span_id, is_root, is_marked_root, started_at, ended_at, has_steps,
         {{ evalmart.udf('outline_span') }}(
             coalesce({{ evalmart.json_as_text('record_attributes') }}, '{}'),
             {{ evalmart.record_as_text() }},
@@ -62,7 +65,8 @@
 {% endmacro %}
 
 
-{# The text of the other records. `roots` names a CTE of their roots' outlines: a whole one needs no inner span. #}
+{# The text and conversation of the other records. `roots` names a CTE of their roots' outlines. A whole one needs
+   no inner span, unless the record has steps. #}
 {% macro read_texts(events, spans, roots) %}
     {% set epoch = "cast('2020-01-01' as timestamp)" %}
     {% set span = {
@@ -72,7 +76,7 @@
     {% for column in ['event_id', 'span_id', 'parent_span_id', 'is_root', 'is_marked_root', 'outline'] %}
         {% do span.update({column: column}) %}
     {% endfor %}
-    {% set lacks_text = evalmart.json_text('outline', ['is_whole']) ~ " = 'false'" %}
+    {% set needs_more = 'has_steps or ' ~ evalmart.json_text('outline', ['is_whole']) ~ " = 'false'" %}
     {% set gathered %}
         (
             select record_id, '[' || listagg({{ evalmart.json_object(span) }}, ',') || ']' as outlines
@@ -80,7 +84,7 @@
                 select * from {{ roots }}
                 union all
                 {{ evalmart.outlines(
-                    events, spans, 'not is_root and record_id in (select record_id from ' ~ roots ~ ' where ' ~ lacks_text ~ ')'
+                    events, spans, 'not is_root and record_id in (select record_id from ' ~ roots ~ ' where ' ~ needs_more ~ ')'
                 ) }}
             ) as outlined
             group by record_id
@@ -88,7 +92,16 @@
     {% endset %}
     {{ evalmart.read_with('read_record', ['outlines'], gathered, ['record_id'], [
         'input', 'output', 'query_text', 'retrieved_contexts', 'arguments', 'unread_reason',
+        'messages', 'tool_calls', 'tool_call_count', 'tool_span_ids',
     ]) }}
+{% endmacro %}
+
+
+{# A query for each record's value of a column of its spans: the root's, or else the earliest. #}
+{% macro first_given(spans, column) %}
+    select record_id, {{ column }} from {{ spans }}
+    where {{ column }} is not null
+    qualify row_number() over (partition by record_id order by is_root desc, started_at asc, event_id asc) = 1
 {% endmacro %}
 
 

@@ -22,6 +22,10 @@
     {%- for step in path %}[{{ step if step is number else evalmart.literal(step) }}]{% endfor %}::varchar
 {%- endmacro %}
 
+{% macro snowflake__json_at(text, key) -%}
+    to_json(try_parse_json({{ text }}, 'd')[{{ evalmart.literal(key) }}])
+{%- endmacro %}
+
 {% macro snowflake__json_object(fields) -%}
     to_json(object_construct_keep_null(
         {%- for key, value in fields.items() %}{{ evalmart.literal(key) }}, {{ value }}{{ ', ' if not loop.last }}{% endfor -%}
@@ -34,6 +38,15 @@
 
 {% macro snowflake__json_as_text(column) -%}
     to_json({{ column }})
+{%- endmacro %}
+
+{% macro snowflake__column_as_json(column) -%}
+    to_variant({{ column }})::varchar
+{%- endmacro %}
+
+{% macro snowflake__json_items(relation, column) -%}
+    select listed.*, item.index as item_index, to_json(item.value) as item
+    from {{ relation }} as listed, lateral flatten(input => {{ evalmart.parse_json('listed.' ~ column) }}) as item
 {%- endmacro %}
 
 {% macro snowflake__key_names(column) -%}
@@ -52,10 +65,6 @@
 
 {% macro snowflake__text_list(text) -%}
     {{ evalmart.parse_json(evalmart.udf('text_list') ~ '(' ~ text ~ ')') }}::array
-{%- endmacro %}
-
-{% macro snowflake__column_as_text_list(column) -%}
-    {{ evalmart.text_list('to_variant(' ~ column ~ ')::varchar') }}
 {%- endmacro %}
 
 {% macro snowflake__merge_lists(list, order_by) -%}

@@ -17,6 +17,7 @@ totals as (
         count(case when is_retrieval and not is_root then 1 end) as retrieval_count,
         count(case when is_marked_root or parent_span_id is null then 1 end) > 0 as has_root,
         count(case when is_error then 1 end) > 0 as has_error,
+        count(case when has_steps then 1 end) > 0 as has_steps,
         min(error) as any_error,
         {{ evalmart.milliseconds_between('min(started_at)', 'max(ended_at)') }} as extent_ms,
         {% for column in ['prompt_tokens', 'completion_tokens', 'total_tokens'] %}
@@ -41,18 +42,23 @@ spans as (
         touched.is_plain,
         touched.is_plain and touched.is_marked_root as is_plain_root,
         touched.is_retrieval and not touched.is_root as is_retrieval,
-        totals.retrieval_count
+        totals.retrieval_count,
+        totals.has_steps
     from touched
     inner join totals on touched.record_id = totals.record_id
 ),
 
 outer_text as ({{ evalmart.root_texts(events, 'spans') }}),
 
-other_roots as ({{ evalmart.outlines(events, 'spans', 'is_root and not is_plain_root') }}),
+other_roots as ({{ evalmart.outlines(events, 'spans', 'is_root and (has_steps or not is_plain_root)') }}),
 
 other_text as ({{ evalmart.read_texts(events, 'spans', 'other_roots') }}),
 
-retrieved as ({{ evalmart.retrieved_texts(events, 'spans') }})
+retrieved as ({{ evalmart.retrieved_texts(events, 'spans') }}),
+
+sessions as ({{ evalmart.first_given('touched', 'session_id') }}),
+
+users as ({{ evalmart.first_given('touched', 'user_id') }})
 
 select
     root.record_id,
@@ -60,7 +66,7 @@ select
     case when deleted.run_id is null then outer_text.run_name end as run_name,
     root.app_name,
     outer_text.app_version,
-    outer_text.collection,
+    coalesce(outer_text.collection, root.app_name) as collection,
     coalesce(outer_text.input_id, md5(coalesce(outer_text.input, other_text.read_input))) as input_id,
     coalesce(outer_text.input, other_text.read_input) as input,
     coalesce(outer_text.output, other_text.read_output) as output,
@@ -96,12 +102,29 @@ select
     cast(totals.span_count as varchar) as revision,
     root.load_id,
     other_text.read_unread_reason as unread_reason,
-    root.reading_version
+    root.reading_version,
+    sessions.session_id,
+    users.user_id,
+    case
+        when other_text.record_id is not null then cast(other_text.read_tool_call_count as bigint)
+        when not outer_text.is_logged then 0
+    end as tool_call_count,
+    outer_text.trial,
+    other_text.read_messages as messages,
+    case
+        when other_text.record_id is not null then other_text.read_tool_calls
+        when not outer_text.is_logged then '[]'
+    end as tool_calls,
+    outer_text.expected_tool_calls,
+    outer_text.context_attributes,
+    other_text.read_tool_span_ids as tool_span_ids
 from touched as root
 inner join totals on root.record_id = totals.record_id
 inner join outer_text on root.record_id = outer_text.record_id
 left join other_text on root.record_id = other_text.record_id
 left join retrieved on root.record_id = retrieved.record_id
+left join sessions on root.record_id = sessions.record_id
+left join users on root.record_id = users.record_id
 left join ({{ evalmart.deleted_runs() }}) as deleted on root.run_id = deleted.run_id
 -- A run's call that was killed half way is no record: starting the run again repeats it.
 where root.is_root and (totals.has_root or root.run_id is null)

@@ -111,5 +111,8 @@ select
     record_load_id as load_id,
     case when is_counted then cache_write_tokens end as cache_write_tokens,
     is_plain,
-    reading_version
+    reading_version,
+    session_id,
+    user_id,
+    has_steps
 from counted

@@ -26,6 +26,7 @@ select
     prompt_tokens,
     completion_tokens,
     cost_usd,
-    revision
+    revision,
+    {{ evalmart.conversation_fields() | join(', ') }}
 from {{ ref('stg_evalmart__table_rows') }} as candidates -- noqa: AL05
 {{ evalmart.where_revision_is_new('candidates') }}

@@ -67,6 +67,12 @@ models:
         description: Whether it holds only evalmart's or TruLens' keys and plain text, which SQL reads with no UDF.
       - name: reading_version
         description: The version of the reader that made the row. A build after an upgrade reads older rows again.
+      - name: session_id
+        description: The session that the span itself names.
+      - name: user_id
+        description: The user that the span itself names.
+      - name: has_steps
+        description: Whether it may show a tool's call or a model's messages, so that a UDF reads its record's conversation.
 
   - name: evalmart__records
     description: >
@@ -137,6 +143,30 @@ models:
         description: Why `input` or `output` is NULL though a value was stored, such as a framework's state with no text.
       - name: reading_version
         description: The version of the reader that made the row. A build after an upgrade reads older rows again.
+      - name: session_id
+        description: The conversation that it is a turn of. The root's, or else that of the earliest span with one.
+      - name: user_id
+        description: Who asked, found in the same way.
+      - name: tool_call_count
+        description: The length of `tool_calls`.
+      - name: trial
+        description: The dataset's name for this try of the input, as text.
+      - name: messages
+        description: >
+          Its own messages with tools' calls and results, as JSON text in OpenTelemetry's form of a role and parts.
+          A logged conversation is whole. NULL where `input` and `output` say it all.
+      - name: tool_calls
+        description: >
+          JSON text of a list of `{name, arguments, result, is_error}`, in order. `[]` if it made none, and NULL
+          if that cannot be known.
+      - name: expected_tool_calls
+        description: >
+          JSON text of a list of `{name, arguments}`, with null arguments where only a name was given.
+          `[]` means that no call is expected.
+      - name: context_attributes
+        description: The attributes given to `evalmart.context`, as JSON text.
+      - name: tool_span_ids
+        description: JSON text of the span of each of `tool_calls`. NULL if none has one.
 
   - name: int_evalmart__runs
     description: >

@@ -43,7 +43,12 @@ typed as (
         end as reported_cost_usd,
         is_plain,
         batch_id,
-        load_id
+        load_id,
+        nullif(session_id, '') as session_id,
+        nullif(user_id, '') as user_id,
+        may_hold_tool_calls
+        or lower(span_type) = 'tool'
+        or (not is_plain and lower(span_type) in ('generation', 'agent')) as has_steps
     from facts
 )
 

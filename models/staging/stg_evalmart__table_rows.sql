@@ -1,11 +1,4 @@
-{{ config(materialized='view') }}
-
-{% set content = [
-    'app_version', 'input', 'output', 'ground_truth_output', 'query_text', 'retrieved_contexts',
-    'error', 'started_at', 'latency_ms', 'prompt_tokens', 'completion_tokens', 'cost_usd', 'dataset_row',
-] %}
-{% set content_by_name = {} %}
-{% for column in content %}{% do content_by_name.update({column: column}) %}{% endfor %}
+{{ evalmart.track_settings('view') }}
 
 with given_rows as (
     {{ evalmart.table_rows() }}
@@ -19,9 +12,7 @@ keyed as (
     select
         *,
         {{ evalmart.table_run_id('app_name', "coalesce(run_name, 'unnamed')") }} as run_id,
-        coalesce(input_id, md5(coalesce(input, query_text, output, ''))) as input_key,
-        md5(coalesce(input, '')) || md5(coalesce(output, '')) as answer_key,
-        md5({{ evalmart.json_object(content_by_name) }}) as revision
+        {{ evalmart.row_keys() }}
     from given_rows
 )
 
@@ -35,8 +26,8 @@ select
     run_id,
     coalesce(run_name, 'unnamed') as run_name,
     app_name,
-    input_key as input_id,
-    {{ content | join(', ') }},
+    case when not is_keyed_by_messages then input_key end as input_id,
+    {{ evalmart.row_content() | join(', ') }},
     revision,
     table_position
 from keyed

@@ -14,6 +14,8 @@ class SpanAttributes:
     APP_VERSION = _AI + "app_version"
     RUN_NAME = _AI + "run.name"
     INPUT_ID = _AI + "input_id"
+    SESSION_ID = _AI + "conversation_id"
+    USER_ID = "evalmart.user_id"
 
     class SpanType(StrEnum):
         UNKNOWN = "unknown"
@@ -31,6 +33,10 @@ class SpanAttributes:
         OUTPUT = _AI + "record_root.output"
         GROUND_TRUTH_OUTPUT = _AI + "record_root.ground_truth_output"
         ERROR = _AI + "record_root.error"
+        # A whole conversation, from which the record's tool calls are read.
+        MESSAGES = "evalmart.messages"
+        EXPECTED_TOOL_CALLS = "evalmart.expected_tool_calls"
+        TRIAL = "evalmart.trial"
 
     class RETRIEVAL:
         QUERY_TEXT = _AI + "retrieval.query_text"
@@ -68,12 +74,16 @@ class ScoreAttributes:
     DETAILS = "evalmart.score.details"
     LABEL = "evalmart.score.label"
     IS_SAMPLED = "evalmart.score.is_sampled"
+    LABEL = "evalmart.score.label"
+    IS_SAMPLED = "evalmart.score.is_sampled"
 
 
 # On a root span: the dataset's row, as an object.
 DATASET_ROW = "evalmart.dataset_row"
 # On a root span whose answer was logged elsewhere, so that its duration is not a latency.
 IS_LOGGED = "evalmart.is_logged"
+# On a root span: the attributes given to `evalmart.context`, as an object.
+CONTEXT = "evalmart.context"
 
 # Resource attributes.
 COLLECTION = "collection"

@@ -48,7 +48,7 @@ def folder(tmp_path_factory):
             import_file(otlp_file(convention), app_name=convention)
         import_file(TRULENS)
         write_batch([event for events, _ in CASES.values() for event in events])
-        build("--select", "+evalmart__records", "evalmart__events")
+        build("--select", "+evalmart__tool_calls", "evalmart__sessions", "evalmart__events")
         yield folder
 
 
@@ -69,6 +69,42 @@ def test_each_framework_gives_the_question_the_answer_and_the_tokens(name):
         name, TURNS
     )
     assert rows(f"select unread_reason is not null {of_app}", name) == [(name == "haystack",)] * 2
+
+
+@pytest.mark.parametrize("name", sorted(FRAMEWORKS.keys() - WITHOUT_TEXT.keys()))
+def test_each_framework_gives_each_tool_call_once_and_in_its_own_turn(name):
+    # smolagents gives its answer through a tool, and shows the model a heading above each result.
+    calls = rows(
+        "select input, call_number, tool_name, calls.arguments, "
+        "replace(result, 'Observation:' || chr(10), ''), calls.is_error, calls.latency_ms >= 0 "
+        "from evalmart__tool_calls as calls inner join evalmart__records using (record_id) "
+        "where calls.app_name = ? and tool_name != 'final_answer' order by call_number",
+        name,
+    )
+    has_span = None if name in ("anthropic", "openai-v2", "openllmetry") else True
+
+    assert [(*call[:3], json.loads(call[3]), *call[4:]) for call in calls] == [
+        (TURNS[0][0], 1, "lookup_order", {"order_id": "A1"}, "A1 cost 89 euros", False, has_span),
+        (TURNS[0][0], 2, "refund", {"order_id": "A1", "amount": 89}, "done", False, has_span),
+    ]
+
+
+def test_calls_that_were_not_captured_are_not_taken_for_none():
+    counts = "select tool_call_count from evalmart__records where app_name = ? order by started_at"
+
+    assert rows(counts, "google-adk-default") == [(2,), (0,)]
+    assert rows(counts, "haystack") == [(None,), (None,)]
+
+
+@pytest.mark.parametrize("name", FRAMEWORKS)
+def test_the_session_and_the_user_are_found_on_any_span(name):
+    user = None if name.startswith(("google-adk", "pydantic-ai")) else "u-1"
+
+    assert rows(
+        "select session_id, user_id, turn_count, error_count, total_tokens, ended_at > started_at "
+        "from evalmart__sessions where app_name = ?",
+        name,
+    ) == [("s-1", user, 2, 0, None if name == "haystack" else 440, True)]
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -109,6 +145,25 @@ def test_a_scorer_gets_the_fields_that_the_table_has():
         assert fields["inputs"] == json.loads(arguments or "{}"), record_id
 
 
+def test_a_scorer_gets_the_conversation_that_the_table_has():
+    by_record = defaultdict(list)
+    for event in stored_spans():
+        by_record[event["record_id"]].append(event)
+
+    for record_id, session, user, messages, calls, expected in rows(
+        "select record_id, session_id, user_id, messages, tool_calls, expected_tool_calls "
+        "from evalmart__records where span_count > 0"
+    ):
+        fields = record_fields(by_record[record_id])
+        assert (fields["session_id"], fields["user_id"]) == (session, user), record_id
+        assert fields.get("tool_calls") == json.loads(calls or "null"), record_id
+        assert fields.get("expected_tool_calls") == json.loads(expected or "null"), record_id
+        if messages:
+            assert fields["messages"] == json.loads(messages), record_id
+        else:
+            assert len(fields["messages"]) <= 2, record_id
+
+
 def test_sql_reads_a_plain_span_as_the_reader_would():
     attributes = {event["event_id"]: event["record_attributes"] for event in stored_spans()}
     plain = rows(
@@ -143,17 +198,20 @@ def test_an_upgrade_reads_everything_again_even_if_its_first_build_is_killed(fol
     with duckdb.connect(database) as connection:
         for table in TABLES:
             new = {"reading_version", "unread_reason", "is_plain", "cache_write_tokens"}
+            new |= {"session_id", "user_id", "has_steps", "tool_call_count", "trial", "messages"}
+            new |= {"tool_calls", "expected_tool_calls", "context_attributes", "tool_span_ids"}
             for column in new & set(connection.table(table).columns):
                 connection.execute(f"alter table {table} drop column {column}")
             connection.execute(f"update {table} set prompt_tokens = 1")
         connection.execute("update evalmart__records set output = 'the whole thread'")
         connection.execute(
             "insert into evalmart__records by name "
-            "select * from int_evalmart__table_records where run_id = 'gone'"
+            "select * exclude (messages, expected_tool_calls, session_id, user_id, trial) "
+            "from int_evalmart__table_records where run_id = 'gone'"
         )
 
     build("--select", "+evalmart__spans")
-    build("--select", "+evalmart__records", "evalmart__events")
+    build("--select", "+evalmart__tool_calls", "evalmart__sessions", "evalmart__events")
 
     _, spans, records = contents(database)
     assert spans == before[1]

@@ -5,12 +5,21 @@ from collections.abc import Callable
 from typing import Any
 
 from evalmart_udfs.conventions import records
+from evalmart_udfs.conventions.conversations import Conversation, conversation_of
 from evalmart_udfs.conventions.documents import contexts_in, written_list
 from evalmart_udfs.conventions.exchange import Found, found_in, text_of
 from evalmart_udfs.conventions.fields import Fields, fields_of
-from evalmart_udfs.conventions.messages import ASSISTANT, USER
+from evalmart_udfs.conventions.messages import ASSISTANT, USER, last_exchange
 from evalmart_udfs.conventions.spans import has_documents, span_facts
 from evalmart_udfs.conventions.spans.content import decoded
+from evalmart_udfs.conventions.steps import Step
+from evalmart_udfs.conventions.tool_calls import expected_calls
+from evalmart_udfs.conventions.transcripts import (
+    NOT_A_CONVERSATION,
+    script_of,
+    transcript_in,
+    user_turns,
+)
 from evalmart_udfs.jsontext import to_json
 
 
@@ -39,29 +48,53 @@ def outline_span(attributes_json: str, record_json: str, is_root: str) -> str:
 
 
 def read_record(spans_json: str) -> str:
-    """A record's texts, from an array of its spans' places and outlines."""
+    """A record's texts and conversation, from an array of its spans' places and outlines."""
     spans, outlines = [], {}
     for entry in sorted(json.loads(spans_json), key=lambda entry: not entry["is_root"]):
         spans.append(records.Span(**{k: entry[k] for k in records.Span._fields if k in entry}))
         outline = records.Outline(*json.loads(entry["outline"])["fields"])
         outlines[entry["event_id"]] = outline._replace(
-            question=_found(outline.question), answer=_found(outline.answer)
+            question=_found(outline.question),
+            answer=_found(outline.answer),
+            step=Step.from_stored(outline.step),
         )
-    return to_json(records.record_texts(spans, spans[0], outlines)._asdict())
+    texts = records.record_texts(spans, spans[0], outlines)
+    return to_json(texts._asdict() | _columns(conversation_of(spans, spans[0], outlines, texts)))
 
 
 def read_row(row_json: str) -> str:
-    """The same for a table's row, given its input, its output and the items of its contexts."""
+    """The same for a table's row, given its input, output, messages and its contexts' items."""
     row = _object(row_json)
     question, answer = found_in(row.get("input"), USER), found_in(row.get("output"), ASSISTANT)
+    transcript = transcript_in(row.get("messages"))
+    asked, answered = last_exchange(transcript)
+    reason = records.unread_reason(question, answer)
+    if not transcript and (row.get("messages") or "").strip() not in ("", "[]", "null"):
+        reason = f"The cell of `messages` {NOT_A_CONVERSATION}."
     return to_json(
         {
-            "input": text_of(question),
-            "output": text_of(answer),
+            "input": text_of(question) if question else asked,
+            "output": text_of(answer) if answer else answered,
             "retrieved_contexts": contexts_in(_cell(row.get("retrieved_contexts"))),
-            "unread_reason": records.unread_reason(question, answer),
+            "unread_reason": reason,
+            "script": script_of(user_turns(transcript)) if transcript else None,
+            **_columns(Conversation.given(transcript)),
         }
     )
+
+
+def read_expected_calls(cell: str) -> str:
+    """The expected calls in one form, or JSON's null if the cell is no list of them."""
+    try:
+        return to_json(expected_calls(cell))
+    except (ValueError, RecursionError):
+        return "null"
+
+
+def _columns(conversation: Conversation) -> dict[str, Any]:
+    """Lists go as text within the JSON, so that no warehouse reorders their keys."""
+    columns = conversation.as_data().items()
+    return {name: to_json(value) if isinstance(value, list) else value for name, value in columns}
 
 
 def _cell(items: list[str | None] | None) -> Any:
@@ -84,4 +117,5 @@ READING_FUNCTIONS: tuple[Callable[..., str], ...] = (
     outline_span,
     read_record,
     read_row,
+    read_expected_calls,
 )

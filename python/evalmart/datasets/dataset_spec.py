@@ -1,8 +1,9 @@
 """The fields that a dataset's columns can be mapped to."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from evalmart.attributes import SpanAttributes
+from evalmart.datasets.columns import folded
 from evalmart.errors import InputError, unknown
 
 # The short name of each `dataset_spec` key, with the attribute that it stands for.
@@ -13,7 +14,14 @@ FIELDS = {
     "query_text": SpanAttributes.RETRIEVAL.QUERY_TEXT,
     "output": SpanAttributes.RECORD_ROOT.OUTPUT,
     "retrieved_contexts": SpanAttributes.RETRIEVAL.RETRIEVED_CONTEXTS,
+    "messages": SpanAttributes.RECORD_ROOT.MESSAGES,
+    "expected_tool_calls": SpanAttributes.RECORD_ROOT.EXPECTED_TOOL_CALLS,
+    "session_id": SpanAttributes.SESSION_ID,
+    "user_id": SpanAttributes.USER_ID,
+    "trial": SpanAttributes.RECORD_ROOT.TRIAL,
 }
+# These are no attributes: when a logged answer was given, and what the user says in each turn.
+KEYS = (*FIELDS, "started_at", "turns")
 # What the app produces, and a dataset supplies only for logged answers.
 ANSWER_FIELDS = ("output", "retrieved_contexts")
 
@@ -29,10 +37,18 @@ def with_short_keys(dataset_spec: Mapping[str, str]) -> dict[str, str]:
     return columns
 
 
+def default_spec(columns: Iterable[str]) -> dict[str, str]:
+    """For logged answers with no map: the columns that are named like a field."""
+    names = set(map(folded, columns))
+    # Beside an answer, it may be anything that the app was given.
+    unread = {"messages"} if "output" in names else set()
+    return {name: name for name in FIELDS if name in names - unread}
+
+
 def _short_name(key: str) -> str:
     spelling = str(key).strip().lower().removeprefix("ai.observability.")
-    for name in FIELDS:
+    for name in KEYS:
         span = "retrieval" if name in ("query_text", "retrieved_contexts") else "record_root"
-        if spelling in (name, f"{span}.{name}"):
+        if spelling in (name, f"{span}.{name}") or key == FIELDS.get(name, name):
             return name
-    raise unknown("dataset key", key, FIELDS)
+    raise unknown("dataset key", key, KEYS)

@@ -3,21 +3,35 @@
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from evalmart import tracing
 from evalmart.attributes import DATASET_ROW
-from evalmart.datasets.columns import find_column, match_column
+from evalmart.datasets.cells import read_cell
+from evalmart.datasets.columns import find_column
 from evalmart.datasets.dataset_spec import ANSWER_FIELDS, FIELDS
+from evalmart.datasets.paths import cell_at, match_path
 from evalmart.datasets.rows import Row, as_text, columns_of, rows_of
 from evalmart.errors import InputError
-from evalmart_udfs.conventions.documents import contexts_in
+from evalmart_udfs.conventions.messages import last_exchange
+from evalmart_udfs.conventions.transcripts import script_of, user_turns
 
 SOURCE_CALL_ID = "source_call_id"
 # With no input id, the first of these that a row has gives it one.
 _TEXT_FIELDS = ("input", "query_text", "output")
+_LIST_FIELDS = ("retrieved_contexts", "expected_tool_calls")
+# Released datasets may have columns of the other fields' names that mean something else.
+_INFERRED = ("input", "input_id", "ground_truth_output", "expected_tool_calls")
+_INFERRED_IF_LOGGED = ("query_text", *ANSWER_FIELDS)
+
+
+class Key(NamedTuple):
+    input_id: str
+    ground_truth_output: str | None
+    trial: str | None
+    session_id: str | None
 
 
 @dataclass(frozen=True)
@@ -33,16 +47,17 @@ class Example:
     unstored_columns: Collection[str] = ()
 
     @property
-    def key(self) -> tuple[str, str | None]:
+    def key(self) -> Key:
         """What tells, on starting again, whether this row already has a record."""
-        return self.input_id, as_text(self.fields.get("ground_truth_output"))
+        truth = as_text(self.fields.get("ground_truth_output"))
+        return Key(self.input_id, truth, self.fields.get("trial"), self.fields.get("session_id"))
 
     def attributes(self) -> dict[str, Any]:
         """What the dataset says about the record, for its root span."""
         known = {
-            FIELDS[name]: value if name == "retrieved_contexts" else as_text(value)
+            FIELDS[name]: value if name in _LIST_FIELDS else as_text(value)
             for name, value in self.fields.items()
-            if value is not None and name != "input_id"
+            if value is not None and name in FIELDS and name not in ("input_id", "messages")
         }
         row = {name: cell for name, cell in self.row.items() if name not in self.unstored_columns}
         return {**known, DATASET_ROW: tracing.to_jsonable(row)}
@@ -63,8 +78,7 @@ class ColumnMap:
         """The columns that `spec` names, and no others."""
         if not any(map(_has_content, rows)):
             raise InputError("The dataset is empty: it has no rows.")
-        names = columns_of(rows)
-        columns = {field: match_column(column, names) for field, column in spec.items()}
+        columns = {field: match_path(column, rows) for field, column in spec.items()}
         if not is_logged and "query_text" in columns:
             columns.setdefault("input", columns["query_text"])
         return ColumnMap(columns, is_logged)
@@ -73,8 +87,8 @@ class ColumnMap:
     def inferred(spec: Mapping[str, str], rows: Sequence[Row], *, is_logged: bool) -> "ColumnMap":
         """Also the columns that are named like a field, unless that would change a declared id."""
         declared = ColumnMap.declared(spec, rows, is_logged=is_logged).columns if spec else {}
-        is_declared = any(field in spec for field in ("input_id", *_TEXT_FIELDS))
-        fields = list(FIELDS) if is_logged else ["input", "input_id", "ground_truth_output"]
+        is_declared = any(field in spec for field in ("input_id", "messages", *_TEXT_FIELDS))
+        fields = [*_INFERRED, *(_INFERRED_IF_LOGGED if is_logged else ())]
         if is_declared:
             taken = ("input_id",) if "input_id" in spec else ("input_id", "input", "query_text")
             fields = [field for field in fields if field not in taken]
@@ -85,12 +99,12 @@ class ColumnMap:
 
     def examples(self, rows: Sequence[Row]) -> list[Example]:
         """They are checked as a whole, so that a mistake writes nothing."""
-        answers = {self.columns[field] for field in ANSWER_FIELDS if field in self.columns}
+        answers = {self.columns[f] for f in (*ANSWER_FIELDS, "messages") if f in self.columns}
         unstored = answers if self.is_declared else ()
         names = columns_of(rows)
         not_asked = {*answers, *(find_column(n, names) for n in (*ANSWER_FIELDS, SOURCE_CALL_ID))}
         examples = []
-        numbers: dict[str, int] = {}
+        numbers: dict[tuple[str, str | None], int] = {}
         # NaN and a missing key are empty cells too, whatever form the rows came in.
         tidy_rows = rows_of(rows) if self.is_declared else rows
         for number, (row, tidy) in enumerate(zip(rows, tidy_rows, strict=True), 1):
@@ -98,27 +112,42 @@ class ColumnMap:
                 continue
             fields = self._fields(tidy, number)
             input_id = (as_text(fields.get("input_id")) or "").strip()
-            if input_id and numbers.setdefault(input_id, number) != number:
+            trial = fields.get("trial")
+            if input_id and (first := numbers.setdefault((input_id, trial), number)) != number:
+                cure = "Make the ids unique, map a column as trial, or give none as input_id."
                 raise InputError(
-                    f"Duplicate input id {input_id!r} in rows {numbers[input_id]} and {number} of "
-                    "the dataset. Make the ids unique, or give no column as input_id."
+                    f"Duplicate input id {input_id!r} in rows {first} and {number} of the dataset"
+                    + (f". {cure}" if trial is None else f", both in trial {trial!r}.")
                 )
             input_id = input_id or derive_input_id(self._asked(fields, row, not_asked))
-            examples.append(Example(input_id, fields, row, number, unstored))
+            examples.append(Example(input_id, self._with_texts(fields), row, number, unstored))
         return examples
 
     def _fields(self, row: Row, number: int) -> dict[str, Any]:
-        fields = {field: row[column] for field, column in self.columns.items() if column in row}
+        fields = {
+            field: read_cell(field, cell_at(row, column), number, column)
+            for field, column in self.columns.items()
+            if column in row or "." in column
+        }
         if self.is_declared and not self.is_logged and fields.get("input", "") is None:
             raise InputError(f"Row {number} of the dataset has no {self.columns['input']!r}.")
-        if "retrieved_contexts" in fields:
-            fields["retrieved_contexts"] = contexts_in(fields["retrieved_contexts"])
-        if self.is_logged and fields.get("query_text") is None and "input" in fields:
+        return fields
+
+    def _with_texts(self, fields: dict[str, Any]) -> dict[str, Any]:
+        if not self.is_logged:
+            return fields
+        if "messages" in fields:
+            texts = last_exchange(fields["messages"] or ())
+            for name, text in zip(("input", "output"), texts, strict=True):
+                fields[name] = text if fields.get(name) is None else fields[name]
+        if fields.get("query_text") is None and "input" in fields:
             fields["query_text"] = fields["input"]
         return fields
 
     def _asked(self, fields: Mapping[str, Any], row: Row, not_asked: Collection[str | None]) -> Any:
         """What stands for the question. It must not depend on the app, so that runs pair."""
+        if fields.get("messages") and fields.get("input") is fields.get("query_text") is None:
+            return script_of(user_turns(fields["messages"]))
         for field in _TEXT_FIELDS if self.is_declared else ("input",):
             if fields.get(field) is not None:
                 return fields[field]

@@ -45,6 +45,7 @@ def read_file(
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise unknown("file type", path.suffix or path.name, SUFFIXES)
+    columns = list(dict.fromkeys([*columns, *(name.partition(".")[0] for name in columns)]))
     try:
         file_limits.check_size(path.stat().st_size)
         if sheet is not None and suffix != ".xlsx":

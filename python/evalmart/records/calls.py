@@ -13,12 +13,13 @@ from evalmart import tracing
 from evalmart.attributes import SpanAttributes
 from evalmart.datasets.examples import SOURCE_CALL_ID
 from evalmart.errors import EvalmartError, InputError
-from evalmart.records.event_queries import spans_inside
-from evalmart.records.fields import FIELDS, arguments_of, fields_of, output_of
+from evalmart.records.event_queries import span_and_inner
+from evalmart.records.fields import FIELDS, EventRow, arguments_of, fields_of, output_of
 from evalmart.records.stored_feedback import Feedback, feedback_of
 from evalmart.scorers.score_events import Outcome
 from evalmart.scorers.score_targets import Subject, Target
 from evalmart.scorers.scoring import ScorerLike, Scoring, as_scorer
+from evalmart.tracing.span_events import FinishedSpan
 from evalmart.tracing.spans import Span
 
 
@@ -50,8 +51,8 @@ class Call:
     parent_span_id: str | None = field(default=None, repr=False)
     attributes: Mapping[str, Any] = field(default_factory=dict, repr=False)
     _feedback: list[Feedback] | None = field(default=None, repr=False)
-    # The attributes of the spans inside. None for a call that was read back.
-    _inner: list[Mapping[str, Any]] | None = field(default=None, repr=False)
+    # Its span and those inside. None for a call that was read back.
+    _spans: list[EventRow] | None = field(default=None, repr=False)
     _is_stored: bool = field(default=True, repr=False)
 
     @property
@@ -73,8 +74,8 @@ class Call:
         """
         if self.ended_at is None:
             raise InputError(f"{self.op_name} is still streaming. Read it to the end, then score.")
-        if self._inner is None:
-            self._inner = await asyncio.to_thread(spans_inside, self.record_id, self.span_id)
+        if self._spans is None:
+            self._spans = await asyncio.to_thread(span_and_inner, self.record_id, self.span_id)
         subject = self._subject({**self.inputs, **(additional_scorer_kwargs or {})})
         scoring = Scoring(as_scorer(scorer), subject.row, {*FIELDS, *subject.fields})
         scoring.writer.is_on = self._is_stored
@@ -99,7 +100,13 @@ class Call:
         return {**self.inputs, "output": self.output, SOURCE_CALL_ID: self.id}
 
     def _subject(self, row: Mapping[str, Any]) -> Subject:
-        fields = fields_of(self.attributes, self._inner or ()) | {"output": self.output}
+        inner = [span for span in self._spans or () if span["span_id"] != self.span_id]
+        own = next((span for span in self._spans or () if span["span_id"] == self.span_id), None)
+        if own is None:
+            # It is still streaming, or was purged since it was read.
+            unended = FinishedSpan("", self.span_id, None, self.op_name, 0, 0, self.attributes)
+            own, inner = unended.as_row(), []
+        fields = fields_of(own, inner) | {"output": self.output}
         return Subject(self._target, row, fields, self.attributes.get(SpanAttributes.CALL.ERROR))
 
     def _end(self, ended_at: datetime) -> None:
@@ -114,11 +121,11 @@ class Watcher:
 
     def __init__(self) -> None:
         self._call: Call | None = None
-        self._inner: list[Mapping[str, Any]] = []
+        self._spans: list[EventRow] = []
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        with tracing.watch(self._start, self._end):
+        with tracing.watch(self._start, on_span=self._end):
             yield
 
     def returned(self, result: Any) -> Call:
@@ -132,7 +139,7 @@ class Watcher:
     def _start(self, span: Span) -> None:
         if self._call is not None:
             return
-        self._span, record = span, span.evalmart_record
+        record = span.evalmart_record
         self._call = Call(
             id=span.record_id if span.is_root else f"{span.trace_id}-{span.span_id}",
             record_id=span.record_id,
@@ -145,15 +152,14 @@ class Watcher:
             started_at=datetime.fromtimestamp(span.start_time / 1e9, UTC),
             inputs=arguments_of(span.attributes),
             attributes=span.attributes,
-            _inner=self._inner,
+            _spans=self._spans,
             _is_stored=record.is_stored,
         )
 
-    def _end(self, attributes: Mapping[str, Any]) -> None:
-        if self._call is not None and attributes is self._call.attributes:
-            self._call._end(datetime.fromtimestamp((self._span.end_time or 0) / 1e9, UTC))
-        else:
-            self._inner.append(attributes)
+    def _end(self, span: FinishedSpan) -> None:
+        self._spans.append(span.as_row())
+        if self._call is not None and span.attributes is self._call.attributes:
+            self._call._end(datetime.fromtimestamp(span.end_time / 1e9, UTC))
 
 
 def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

@@ -14,6 +14,11 @@ from evalmart.warehouses.builds import SYNC_SECONDS
 
 # A foreign trace has no marked root, so its outermost span stands for the record.
 IS_RECORD = "(is_root or parent_span_id is null)"
+# What records/fields.py reads of a span.
+SPAN_COLUMNS = (
+    "event_id, span_id, parent_span_id, is_root, start_timestamp, timestamp, record, "
+    "record_attributes"
+)
 
 
 def catch_up() -> None:
@@ -58,15 +63,17 @@ def error_of(span: Mapping[str, Any]) -> str | None:
     return (record.get("status_message") or "Error") if is_error else None
 
 
-def spans_inside(record_id: str, span_id: str) -> list[Mapping[str, Any]]:
-    """The attributes of the spans below one span, oldest first."""
+def span_and_inner(record_id: str, span_id: str) -> list[Mapping[str, Any]]:
+    """The rows of one span and of the spans below it, oldest first."""
     rows = select(
-        "select span_id, parent_span_id, record_attributes from evalmart__events "
+        f"select {SPAN_COLUMNS} from evalmart__events "
         "where event_type = 'span' and record_id = ? order by start_timestamp, timestamp desc",
         [record_id],
     )
-    inside: dict[str, Mapping[str, Any]] = {}
+    inside: dict[str, Mapping[str, Any]] = {
+        r["span_id"]: r for r in rows if r["span_id"] == span_id
+    }
     for row in rows:
         if row["parent_span_id"] == span_id or row["parent_span_id"] in inside:
-            inside[row["span_id"]] = row["record_attributes"]
+            inside[row["span_id"]] = row
     return list(inside.values())

@@ -1,21 +1,28 @@
 """What a scorer is given of a call or a record, read as `evalmart__records` reads it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from evalmart.scorers.judged_record import as_given
 from evalmart_udfs.conventions import records
+from evalmart_udfs.conventions.conversations import Conversation, conversation_of
 from evalmart_udfs.conventions.fields import fields_of as object_fields
 from evalmart_udfs.conventions.fields import parsed
-from evalmart_udfs.conventions.messages import ASSISTANT, USER
-from evalmart_udfs.conventions.spans import span_content, trulens
+from evalmart_udfs.conventions.messages import ASSISTANT, USER, Message, text_part
+from evalmart_udfs.conventions.spans import span_content, span_facts, trulens
+from evalmart_udfs.conventions.stored_text import stored_text
+from evalmart_udfs.conventions.tool_calls import expected_calls
 
 Attributes = Mapping[str, Any]
 # A row of `evalmart__events`, with its JSON columns parsed.
 EventRow = Mapping[str, Any]
 
 # What any record may offer a scorer, beside the columns of its row.
-FIELDS = ("output", "input", "inputs", "query_text", "retrieved_contexts")
+FIELDS = (
+    *("output", "input", "inputs", "query_text", "retrieved_contexts"),
+    *("messages", "tool_calls", "expected_tool_calls", "session_id", "user_id"),
+)
 
 
 def arguments_of(attributes: Attributes) -> dict[str, Any]:
@@ -40,17 +47,17 @@ def output_of(attributes: Attributes) -> Any:
     return span_content(attributes).returned if answer is None else answer
 
 
-def fields_of(own: Attributes, inner: Iterable[Attributes]) -> dict[str, Any]:
-    """A call's fields, from its span's attributes and those of the spans in it, oldest first."""
-    is_marked = trulens.is_own(own) or bool(arguments_of(own))
-    root = records.Span("", None, None, is_marked, 0, 0, own)
-    spans = [records.Span(str(n), None, None, False, n, n, one) for n, one in enumerate(inner, 1)]
-    fields = _fields(root, [root, *spans])
+def fields_of(own: EventRow, inner: Sequence[EventRow]) -> dict[str, Any]:
+    """A call's fields, from its span and the spans in it."""
+    attributes = own["record_attributes"]
+    is_marked = trulens.is_own(attributes) or bool(arguments_of(attributes))
+    root = _span(own)._replace(is_marked_root=is_marked)
+    fields = _fields(root, [root, *map(_span, inner)])
     # A call inside a record has no question and answer of its own, only arguments and a result.
-    if fields["input"] is None and trulens.KEYS["input"] not in own:
+    if fields["input"] is None and trulens.KEYS["input"] not in attributes:
         fields["input"] = next(iter(fields["inputs"].values()), None)
-    if fields["output"] is None and trulens.KEYS["output"] not in own:
-        fields["output"] = output_of(own)
+    if fields["output"] is None and trulens.KEYS["output"] not in attributes:
+        fields["output"] = output_of(attributes)
     return fields | {"query_text": fields["query_text"] or fields["input"]}
 
 
@@ -59,6 +66,14 @@ def record_fields(rows: Sequence[EventRow]) -> dict[str, Any]:
     spans = list(map(_span, rows))
     fields = _fields(records.root_of(spans), spans)
     return fields | {"query_text": fields["query_text"] or fields["input"]}
+
+
+def conversation_fields(conversation: Conversation, question: Any, answer: Any) -> dict[str, Any]:
+    """Where the table has no `messages`, the two texts say it all, and are the messages."""
+    texts = [(USER, question), (ASSISTANT, answer)]
+    said = [Message(role, (text_part(stored_text(v)),)) for role, v in texts if v is not None]
+    data = conversation._replace(messages=conversation.messages or said).as_data()
+    return {name: data[name] for name in ("messages", "tool_calls") if data[name] is not None}
 
 
 def root_of(rows: Sequence[EventRow]) -> EventRow:
@@ -78,13 +93,22 @@ def _alone(attributes: Attributes) -> records.RecordTexts:
 
 
 def _fields(root: records.Span, spans: Sequence[records.Span]) -> dict[str, Any]:
-    texts, own = records.read_record(spans, root), root.attributes
+    outlines, own = records.outlines_of(spans, root), root.attributes
+    texts = records.record_texts(spans, root, outlines)
+    conversation = conversation_of(spans, root, outlines, texts)
     fields = {
         "output": as_given(own.get(trulens.KEYS["output"]), texts.output, ASSISTANT),
         "input": as_given(own.get(trulens.KEYS["input"]), texts.input, USER),
         "inputs": arguments_of(own) or dict(object_fields(parsed(texts.arguments))),
         "query_text": texts.query_text,
+        **conversation_fields(conversation, texts.input, texts.output),
     }
+    owners = [span_facts(span.attributes) for span in (root, *records.in_time_order(spans))]
+    fields["session_id"] = next(filter(None, (each.session_id for each in owners)), None)
+    fields["user_id"] = next(filter(None, (each.user_id for each in owners)), None)
+    with suppress(ValueError):
+        if (expected := expected_calls(own.get(trulens.EXPECTED_TOOL_CALLS))) is not None:
+            fields["expected_tool_calls"] = expected
     if trulens.KEYS["ground_truth_output"] in own:
         fields["ground_truth_output"] = own[trulens.KEYS["ground_truth_output"]]
     if texts.retrieved_contexts is not None:

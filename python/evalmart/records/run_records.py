@@ -12,9 +12,8 @@ from evalmart.scorers.score_targets import Subject, Target
 def subjects_of(app_name: str, run_id: str) -> list[Subject]:
     """Oldest first. A call that never ended has left only inner spans, and is no record."""
     rows = event_queries.select(
-        "select event_id, record_id, span_id, parent_span_id, is_root, start_timestamp, timestamp, "
-        "record, record_attributes from evalmart__events where event_type = 'span' and run_id = ? "
-        "order by start_timestamp, event_id",
+        f"select record_id, {event_queries.SPAN_COLUMNS} from evalmart__events "
+        "where event_type = 'span' and run_id = ? order by start_timestamp, event_id",
         [run_id],
     )
     spans: dict[str, list[dict[str, Any]]] = defaultdict(list)

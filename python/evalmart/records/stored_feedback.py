@@ -65,11 +65,15 @@ def group_feedback(
         metric = attributes.get(ScoreAttributes.METRIC_NAME)
         error = attributes.get(ScoreAttributes.ERROR)
         score = None if error else attributes.get(ScoreAttributes.SCORE)
+        if attributes.get(ScoreAttributes.STATUS) == "removed":
+            _withdraw(held, metric, attributes.get(ScoreAttributes.JUDGE_NAME))
+            continue
         if result_id not in held:
+            rating = attributes.get(ScoreAttributes.LABEL, score)
             held[result_id] = Feedback(
                 name=attributes.get(SCORER_NAME, metric),
                 source=attributes.get(ScoreAttributes.SOURCE, "imported"),
-                payload={"output": attributes.get(ScoreAttributes.DETAILS) if is_ours else score},
+                payload={"output": attributes.get(ScoreAttributes.DETAILS) if is_ours else rating},
                 created_at=utc(row["timestamp"]),
                 runnable_ref=attributes.get(SCORER_REF),
                 judge_name=attributes.get(ScoreAttributes.JUDGE_NAME),
@@ -78,3 +82,12 @@ def group_feedback(
             )
         held[result_id].scores[metric] = score
     return {key: list(held.values()) for key, held in grouped.items()}
+
+
+def _withdraw(held: dict[str, Feedback], metric: str | None, rater: str | None) -> None:
+    def whose(metric: str | None, rater: str | None) -> tuple[str, str]:
+        return (metric or "").casefold(), (rater or "").casefold()
+
+    for result_id, one in list(held.items()):
+        if one.source == "human" and whose(one.name, one.judge_name) == whose(metric, rater):
+            del held[result_id]

@@ -60,6 +60,8 @@ def record_all(
 
 
 def _log(invocation: Invocation, example: Example) -> Answer:
-    tracing.emit(record := logged_record(invocation.run, example))
+    # A session's turns are in the order of their rows, whichever worker writes them.
+    at = invocation.started_at + example.number
+    tracing.emit(record := logged_record(invocation.run, example, at))
     target = Target(str(record.record_id), record.app_name, record.run_id)
     return Answer(lambda: Subject(target, example.row, logged_fields(example)))

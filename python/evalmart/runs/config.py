@@ -29,7 +29,8 @@ class RunConfig:
 
     `dataset_spec` maps RECORD_ROOT.INPUT, RECORD_ROOT.INPUT_ID, RECORD_ROOT.GROUND_TRUTH_OUTPUT
     and RETRIEVAL.QUERY_TEXT to columns. With `mode="LOG_INGESTION"` the app is not called, and
-    RECORD_ROOT.OUTPUT and RETRIEVAL.RETRIEVED_CONTEXTS are columns too.
+    RECORD_ROOT.OUTPUT and RETRIEVAL.RETRIEVED_CONTEXTS are columns too, or `messages` is.
+    The rest: `expected_tool_calls`, `session_id`, `user_id`, `trial`, `started_at` and `turns`.
     """
 
     run_name: str
@@ -73,9 +74,9 @@ def examples_of(rows: Sequence[Row], config: RunConfig) -> list[Example]:
     """The inputs of a run with these settings."""
     is_logged = config.mode == Mode.LOG_INGESTION
     mapped = ColumnMap.declared(config.columns, rows, is_logged=is_logged)
-    if is_logged and not mapped.columns.keys() & ANSWER_FIELDS:
+    if is_logged and not mapped.columns.keys() & {*ANSWER_FIELDS, "messages"}:
         raise InputError(
-            "Logged answers need output or retrieved_contexts mapped to a column. "
+            "Logged answers need messages, output or retrieved_contexts mapped to a column. "
             f"The columns are: {', '.join(map(repr, rows[0]))}."
         )
     if not is_logged and "input" not in mapped.columns:

@@ -15,8 +15,9 @@ from filelock import FileLock, Timeout
 
 from evalmart import settings, tracing
 from evalmart.attributes import SpanAttributes
-from evalmart.datasets.examples import Example
+from evalmart.datasets.examples import Example, Key
 from evalmart.errors import InputError, RunStateError, WarehouseError
+from evalmart.events import now
 from evalmart.runs import cancellation
 from evalmart.runs.log import Action, RunState, read_runs, write_event
 from evalmart.runs.status import HEARTBEAT_SECONDS
@@ -24,6 +25,12 @@ from evalmart.warehouses.builds import SYNC_SECONDS
 from evalmart.warehouses.protocol import Warehouse
 
 logger = logging.getLogger("evalmart")
+_KEY_ATTRIBUTES = (
+    SpanAttributes.INPUT_ID,
+    SpanAttributes.RECORD_ROOT.GROUND_TRUTH_OUTPUT,
+    SpanAttributes.RECORD_ROOT.TRIAL,
+    SpanAttributes.SESSION_ID,
+)
 
 
 class Invocation:
@@ -34,6 +41,7 @@ class Invocation:
         self.input_count = len(examples)
         self.record_count = self.error_count = 0
         self.is_synced = True
+        self.started_at = now()
         self._warehouse, self.run = warehouse, run
         self._lock = FileLock(_lock_path(run), thread_local=False)
         self._counting = threading.Lock()
@@ -113,11 +121,10 @@ class Invocation:
             "where run_id = ? and event_type = 'span' and is_root",
             [self.run.run_id],
         ).drop_duplicates("record_id")
-        recorded: Counter[tuple[str, str | None]] = Counter()
+        recorded: Counter[Key] = Counter()
         for record, text in zip(roots["record"], roots["record_attributes"], strict=True):
             attributes = orjson.loads(text)
-            truth = attributes.get(SpanAttributes.RECORD_ROOT.GROUND_TRUTH_OUTPUT)
-            recorded[attributes.get(SpanAttributes.INPUT_ID), truth] += 1
+            recorded[Key(*map(attributes.get, _KEY_ATTRIBUTES))] += 1
             self.count(is_error="ERROR" in str(orjson.loads(record).get("status")))
         self.remaining = _unmatched(self.remaining, recorded, self.run.run_name)
 
@@ -152,10 +159,8 @@ def _lock_path(run: RunState) -> Path:
     return settings.home() / "locks" / f"{run.run_id}.lock"
 
 
-def _unmatched(
-    examples: list[Example], recorded: Counter[tuple[str, str | None]], run_name: str
-) -> list[Example]:
-    """The examples that have no record. Rows with one input are told apart by ground truth."""
+def _unmatched(examples: list[Example], recorded: Counter[Key], run_name: str) -> list[Example]:
+    """The examples that have no record. Rows with one input are told apart by their other keys."""
     inexact = []
     for example in examples:
         if recorded[example.key] > 0:
@@ -163,7 +168,7 @@ def _unmatched(
         else:
             inexact.append(example)
     # The app's own `attributes=` may have supplied a ground truth that the dataset lacks.
-    by_input = Counter(input_id for input_id, _ in recorded.elements())
+    by_input = Counter(key.input_id for key in recorded.elements())
     remaining = []
     for example in inexact:
         if by_input[example.input_id] > 0:

@@ -1,5 +1,6 @@
 """Records for answers that were logged elsewhere. No app is called, so no tracer is needed."""
 
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import orjson
@@ -7,19 +8,32 @@ import orjson
 from evalmart import tracing
 from evalmart.attributes import IS_LOGGED, SpanAttributes
 from evalmart.datasets.examples import Example
-from evalmart.events import Event, EventType, new_id, now
+from evalmart.events import Event, EventType, new_id
+from evalmart.records.fields import conversation_fields
 from evalmart.runs.log import RunState
+from evalmart_udfs.conventions.conversations import Conversation
+from evalmart_udfs.jsontext import to_json
 
 _RECORD = orjson.dumps({"name": "logged_answer", "status": "STATUS_CODE_UNSET"})
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def logged_fields(example: Example) -> dict[str, Any]:
     """What such a record offers a scorer."""
-    return {**example.fields, "inputs": {k: v for k, v in example.row.items() if k != "output"}}
+    fields = example.fields
+    conversation = Conversation.given(fields.get("messages") or ())
+    return {
+        **fields,
+        **conversation_fields(conversation, fields.get("input"), fields.get("output")),
+        "inputs": {k: v for k, v in example.row.items() if k != "output"},
+    }
 
 
-def logged_record(run: RunState, example: Example) -> Event:
-    trace_id, span_id, at = new_id(), new_id()[-16:], now()
+def logged_record(run: RunState, example: Example, at: int) -> Event:
+    """`at` is its time, unless the row has one."""
+    trace_id, span_id = new_id(), new_id()[-16:]
+    if started_at := example.fields.get("started_at"):
+        at = (started_at - _EPOCH) // timedelta(microseconds=1)
     attributes = {
         **example.attributes(),
         SpanAttributes.SPAN_TYPE: SpanAttributes.SpanType.RECORD_ROOT.value,
@@ -30,6 +44,11 @@ def logged_record(run: RunState, example: Example) -> Event:
         SpanAttributes.INPUT_ID: example.input_id,
         IS_LOGGED: True,
     }
+    # Each value has the limit of size to itself. A conversation has none: it is never cut.
+    stored = {key: tracing.to_jsonable(value) for key, value in attributes.items()}
+    if messages := example.fields.get("messages"):
+        whole = to_json([message.as_data() for message in messages])
+        stored[SpanAttributes.RECORD_ROOT.MESSAGES] = orjson.Fragment(whole)
     return Event(
         event_id=f"{trace_id}-{span_id}",
         event_type=EventType.SPAN.value,
@@ -43,6 +62,6 @@ def logged_record(run: RunState, example: Example) -> Event:
         parent_span_id=None,
         is_root=True,
         record=_RECORD,
-        record_attributes=orjson.dumps(tracing.to_jsonable(attributes)),
+        record_attributes=orjson.dumps(stored),
         resource_attributes=b"{}",
     )

@@ -105,7 +105,7 @@ class Processor:
             if started is None or not (record := started.evalmart_record).is_kept:
                 return
             for listener in started.evalmart_listeners:
-                listener(span.attributes)
+                listener(_finished(span, record))
             if isinstance(record, ForeignTrace):
                 record.add(span)
             elif record.is_stored:
@@ -124,12 +124,16 @@ class Processor:
 
 
 def _store(span: "ReadableSpan", record: Record) -> None:
+    record.store(_finished(span, record), is_root=False)
+
+
+def _finished(span: "ReadableSpan", record: Record) -> FinishedSpan:
     attributes = encoded(span.attributes)
     if isinstance(record, ForeignTrace):
         attributes.update(record.identity())
         if span.context.span_id == record.outermost_span_id:
             attributes.update(encoded(record.scope.root_attributes))
-    finished = FinishedSpan(
+    return FinishedSpan(
         trace_id=f"{span.context.trace_id:032x}",
         span_id=f"{span.context.span_id:016x}",
         parent_span_id=f"{span.parent.span_id:016x}" if span.parent else None,
@@ -143,4 +147,3 @@ def _store(span: "ReadableSpan", record: Record) -> None:
         scope=span.instrumentation_scope.name if span.instrumentation_scope else None,
         events=[span_event(item.name, item.timestamp, item.attributes) for item in span.events],
     )
-    record.store(finished, is_root=False)

@@ -19,6 +19,7 @@ from evalmart.tracing.records import (
     Visit,
     current_context,
 )
+from evalmart.tracing.span_events import FinishedSpan
 from evalmart.tracing.spans import Span
 
 
@@ -42,15 +43,20 @@ def scope(owner: Scope) -> Iterator[None]:
 def watch(
     on_start: Callable[[Span], object],
     on_end: Callable[[Mapping[str, Any]], object] | None = None,
+    on_span: Callable[[FinishedSpan], object] | None = None,
 ) -> Iterator[None]:
     """Follow the calls made inside, which are never sampled out.
 
     `on_start` gets the span of each outermost instrumented call. `on_end` gets the attributes of
-    every span as it ends, before redaction. With tracing off both are called and nothing is stored.
+    every span as it ends, before redaction, and `on_span` all of it. With tracing off they are
+    called and nothing is stored.
     """
     context = current_context()
     listeners: Any = context.get(LISTENERS_KEY, ())
-    listeners = (*listeners, on_end) if on_end else listeners
+    if on_end:
+        listeners = (*listeners, lambda span: on_end(span.attributes))
+    if on_span:
+        listeners = (*listeners, on_span)
     with _attached(Context({**context, WATCHER_KEY: on_start, LISTENERS_KEY: listeners})):
         yield
 

@@ -38,15 +38,6 @@ class FinishedSpan(NamedTuple):
         is_root: bool,
         resource_attributes: bytes,
     ) -> Event:
-        record = {
-            "name": self.name,
-            "kind": self.kind,
-            "status": self.status,
-            "status_message": self.status_message,
-            "parent_span_id": self.parent_span_id,
-            "scope": self.scope,
-            "events": self.events,
-        }
         return Event(
             f"{self.trace_id}-{self.span_id}",
             event_type,
@@ -59,10 +50,34 @@ class FinishedSpan(NamedTuple):
             self.span_id,
             self.parent_span_id,
             is_root,
-            _dumps(record),
+            _dumps(self._record()),
             _dumps(self.attributes),
             resource_attributes,
         )
+
+    def as_row(self) -> dict[str, Any]:
+        """As the columns that a reader of spans would select, with no record around it."""
+        return {
+            "event_id": f"{self.trace_id}-{self.span_id}",
+            "span_id": self.span_id,
+            "parent_span_id": self.parent_span_id,
+            "is_root": False,
+            "start_timestamp": self.start_time // 1000,
+            "timestamp": self.end_time // 1000,
+            "record": self._record(),
+            "record_attributes": self.attributes,
+        }
+
+    def _record(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "kind": self.kind,
+            "status": self.status,
+            "status_message": self.status_message,
+            "parent_span_id": self.parent_span_id,
+            "scope": self.scope,
+            "events": self.events,
+        }
 
 
 def _dumps(value: Any) -> bytes:

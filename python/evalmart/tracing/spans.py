@@ -136,10 +136,6 @@ class Span(trace.Span):
             return
         self.end_time = max(end_time or time.time_ns(), self.start_time)
         record = self.evalmart_record
-        for listener in self._listeners:
-            listener(self.attributes)
-        if not record.is_stored:
-            return
         finished = FinishedSpan(
             self.trace_id,
             self.span_id,
@@ -154,6 +150,10 @@ class Span(trace.Span):
             SCOPE_NAME,
             self._events,
         )
+        for listener in self._listeners:
+            listener(finished)
+        if not record.is_stored:
+            return
         stored = record.store(finished, self.is_root)
         if self._twin is not None:
             self._end_twin(self._twin, stored)

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from evalmart import settings
 from evalmart.importers.files import read_spans
 from evalmart_udfs import reading
-from evalmart_udfs.conventions.conversations import read_conversation
+from evalmart_udfs.conventions.conversations import conversation_of
 from evalmart_udfs.conventions.messages import answer_in, question_in
-from evalmart_udfs.conventions.records import Span
+from evalmart_udfs.conventions.records import Span, outlines_of, record_texts, root_of
 from evalmart_udfs.conventions.spans import trulens
 from evalmart_udfs.conventions.stored_text import stored_text
 from tests.reading_cases import KEYS
@@ -22,6 +22,12 @@ from tests.traces import FRAMEWORKS
 
 CALLS = [("lookup_order", {"order_id": "A1"}), ("refund", {"order_id": "A1", "amount": 89})]
 WITH_TEXT = sorted(FRAMEWORKS.keys() - {"haystack", "google-adk-default"})
+
+
+def read_conversation(spans):
+    root = root_of(spans)
+    outlines = outlines_of(spans, root)
+    return conversation_of(spans, root, outlines, record_texts(spans, root, outlines))
 
 
 def turns(name):
@@ -47,25 +53,20 @@ def test_a_turn_has_its_own_tool_calls_once(name):
 
 
 @pytest.mark.parametrize("name", WITH_TEXT)
-def test_a_turns_messages_end_with_its_question_and_answer(name):
-    _, second = turns(name)
+def test_a_turns_messages_are_its_question_its_steps_and_its_answer(name):
+    first, second = turns(name)
+    parts = [part.type for message in first.messages for part in message.parts]
 
-    assert "When will the money arrive?" in question_in(second.messages)
-    assert answer_in(second.messages) == "In two days."
+    assert "Please refund order A1" in question_in(first.messages)
+    assert answer_in(first.messages) == "I refunded order A1."
+    assert [kind for kind in parts if "tool" in kind][:4] == ["tool_call", "tool_call_response"] * 2
+    assert "A1" not in str([m for m in second.messages or () if m.role != "system"])
 
 
 def test_tools_are_named_where_no_text_was_captured():
     first, _ = turns("google-adk-default")
 
     assert [call[:3] for call in first.tool_calls] == [(name, None, None) for name, _ in CALLS]
-
-
-@pytest.mark.parametrize("name", sorted(FRAMEWORKS.keys() - {"vercel-ai-6"}))
-def test_the_session_and_the_user_are_found_on_any_span(name):
-    first, _ = turns(name)
-    has_user = not name.startswith(("google-adk", "pydantic-ai"))
-
-    assert (first.session_id, first.user_id) == ("s-1", "u-1" if has_user else None)
 
 
 def test_sql_knows_the_keys_that_the_reader_does():

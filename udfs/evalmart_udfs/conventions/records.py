@@ -13,6 +13,7 @@ from evalmart_udfs.conventions.fields import Fields, word
 from evalmart_udfs.conventions.providers import PLAIN, RECOGNISED, WRAPPER
 from evalmart_udfs.conventions.spans import span_content, span_facts, trulens
 from evalmart_udfs.conventions.spans.content import EMBEDDING, GENERATION, RETRIEVAL, TOOL, Content
+from evalmart_udfs.conventions.steps import Step, step_of
 from evalmart_udfs.conventions.stored_text import stored_text
 
 _NOTHING: Fields = MappingProxyType({})
@@ -47,6 +48,7 @@ class Outline(NamedTuple):
     query_text: str | None
     contexts: list[str] | None
     arguments: str | None
+    step: Step
 
 
 class RecordTexts(NamedTuple):
@@ -72,8 +74,10 @@ def outline_of(attributes: Fields, record: Fields, is_root: bool) -> Outline:
     is_framework = word(record.get("scope")).startswith(_INSTRUMENTORS)
     try:
         question, answer = question_of(said, is_framework), answer_of(said, is_framework)
+        step = step_of(attributes, record, facts, content, is_root)
     except RecursionError:
         question = answer = Found(WRAPPER)
+        step = Step(is_own)
     retrieves = facts.span_type == RETRIEVAL or content.documents is not None
     query = None if content.query is None else stored_text(content.query)
     if query is None and retrieves and question and not is_own:
@@ -87,6 +91,7 @@ def outline_of(attributes: Fields, record: Fields, is_root: bool) -> Outline:
         query_text=query,
         contexts=contexts_in(content.documents),
         arguments=stored_text(content.arguments) if is_root and content.arguments else None,
+        step=step,
     )
 
 

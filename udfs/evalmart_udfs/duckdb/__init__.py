@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 from dbt.adapters.duckdb.environments.local import LocalEnvironment
 from dbt.adapters.duckdb.plugins import BasePlugin
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection, Error
 
 from evalmart_udfs import functions, reading, stopping
 from evalmart_udfs.duckdb import build_lock
@@ -53,6 +53,15 @@ class Plugin(BasePlugin):  # type: ignore[misc]
         def publish_copy(plan: str) -> str:
             return str(publish(conn.cursor(), home, plan))
 
+        def error_of(query: str) -> str:
+            """Why a query fails, or ''. A macro cannot catch an error, and so cannot explain it."""
+            try:
+                with conn.cursor() as cursor:
+                    cursor.execute(query).fetchall()
+            except Error as error:
+                return str(error)
+            return ""
+
         for function in (*functions.SCORING_FUNCTIONS, *reading.READING_FUNCTIONS):
             parameters = ["VARCHAR"] * len(inspect.signature(function).parameters)
             register(function.__name__, function, parameters=parameters, return_type="VARCHAR")
@@ -67,6 +76,7 @@ class Plugin(BasePlugin):  # type: ignore[misc]
         register("home_pattern", home_pattern)
         register("folder_id", folder_id)
         register("accept_batch", accept_batch)
+        register("error_of", error_of)
         register("publish", publish_copy)
         for name, function in purge_functions(home).items():
             register(name, function)

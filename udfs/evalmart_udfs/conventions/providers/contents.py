@@ -100,15 +100,25 @@ def typed_parts(blocks: Any, is_content: bool = False) -> list[Part] | None:
 
 def message_of(said: Said) -> Message:
     parts: list[Part] = []
-    call_ids: set[str] = set()
+    # Where the calls with each id and name are. Some models give several calls one id.
+    places: dict[tuple[str, str | None], list[int]] = {}
     for block in blocks_of(said.content):
         for part in block_parts(block) or ():
-            # Frameworks list a call both in the content and beside it.
             if part.type == TOOL_CALL and part.id:
-                if part.id in call_ids:
+                # Frameworks list a call both in the content and beside it.
+                earlier = places.setdefault((part.id, part.name), [])
+                same = next((n for n in earlier if _is_repeat(part, parts[n])), None)
+                if same is not None:
+                    parts[same] = parts[same] if parts[same].arguments else part
                     continue
-                call_ids.add(part.id)
+                earlier.append(len(parts))
             parts.append(part)
     # Anthropic, Gemini and Bedrock send tools' results in the user's name.
     is_results = said.role == USER and parts and all(part.type == TOOL_RESULT for part in parts)
     return Message(TOOL if is_results else said.role, tuple(parts), word(said.name) or None)
+
+
+def _is_repeat(call: Part, earlier: Part) -> bool:
+    """A streamed block's arguments may be left empty, or as the text that had arrived."""
+    are_whole = all(one.arguments and isinstance(one.arguments, dict) for one in (call, earlier))
+    return call.arguments == earlier.arguments or not are_whole

@@ -58,7 +58,8 @@ def span_facts(attributes: Fields) -> SpanFacts:
     usage = usage_from_counts(**counts)
     if usage == Usage() and span_type == GENERATION and not trulens.is_own(attributes):
         usage = usage_in(span_content(attributes).returned)
-    named = (facts.cost, facts.currency, facts.session_id, facts.user_id)
+    owners = (None if name == "" else name for name in (facts.session_id, facts.user_id))
+    named = (facts.cost, facts.currency, *owners)
     return SpanFacts(span_type, _text(facts.model), _text(facts.error), usage, *map(_text, named))
 
 

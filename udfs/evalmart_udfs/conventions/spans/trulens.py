@@ -30,9 +30,15 @@ KEYS = {
     "ground_truth_output": _AI + "record_root.ground_truth_output",
     "query_text": _AI + "retrieval.query_text",
     "contexts": _AI + "retrieval.retrieved_contexts",
+    "return": _AI + "call.return",
+    "session_id": _AI + "conversation_id",
 }
 ARGUMENTS = _AI + "call.kwargs."
-RETURN = _AI + "call.return"
+RETURN = KEYS["return"]
+FUNCTION = _AI + "call.function"
+# What TruLens has no key for. evalmart/attributes.py describes them.
+USER_ID, MESSAGES, IS_LOGGED = "evalmart.user_id", "evalmart.messages", "evalmart.is_logged"
+EXPECTED_TOOL_CALLS = "evalmart.expected_tool_calls"
 _COUNTS = ("prompt", "cached", "cache_write", "completion", "reasoning", "total")
 
 
@@ -54,7 +60,8 @@ def facts(attributes: Fields) -> Facts:
         counts={name: attributes.get(KEYS[name]) for name in _COUNTS},
         cost=attributes.get(KEYS["cost"]),
         currency=attributes.get(KEYS["currency"]),
-        session_id=attributes.get(_AI + "conversation_id"),
+        session_id=attributes.get(KEYS["session_id"]),
+        user_id=attributes.get(USER_ID),
     )
 
 

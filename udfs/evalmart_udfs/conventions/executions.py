@@ -1,0 +1,128 @@
+"""The spans of tools, each call once, and which of them did what a model asked for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from evalmart_udfs.conventions.fields import fields_of
+from evalmart_udfs.conventions.records import Outline, Span
+from evalmart_udfs.conventions.tool_calls import ToolCall
+
+
+class Execution(NamedTuple):
+    span: Span
+    call: ToolCall
+    is_own: bool
+
+
+class Request(NamedTuple):
+    """A call that a model asked for in the span that started at this time."""
+
+    started_at: Any
+    call: ToolCall
+
+
+def executions_in(spans: Sequence[Span], outlines: dict[str, Outline]) -> list[Execution]:
+    """`spans` are outermost first. A framework's span and the app's own may both show one call."""
+    parents = {span.span_id: span.parent_span_id for span in spans}
+    kept: list[Execution] = []
+    for span in spans:
+        outline = outlines[span.event_id]
+        if (tool := outline.step.tool) is None:
+            continue
+        call = tool._replace(span_id=span.span_id, is_error=tool.is_error or outline.is_error)
+        inner, above = Execution(span, call, outline.step.is_own), set(_ancestors(span, parents))
+        place = next((n for n, outer in enumerate(kept) if _repeats(inner, outer, above)), None)
+        if place is None:
+            kept.append(inner)
+        else:
+            kept[place] = kept[place]._replace(call=_with_inner(kept[place].call, call))
+    return kept
+
+
+def _ancestors(span: Span, parents: dict[str | None, str | None]) -> Iterator[str]:
+    parent = span.parent_span_id
+    # Imported ids may form a cycle.
+    for _ in parents:
+        if parent is None:
+            return
+        yield parent
+        parent = parents.get(parent)
+
+
+def _repeats(inner: Execution, outer: Execution, above: set[str]) -> bool:
+    is_namesake = inner.call.name == outer.call.name
+    is_alike = bool(inner.call.arguments) and inner.call.arguments == outer.call.arguments
+    if outer.span.span_id in above:
+        if inner.is_own and outer.is_own:
+            return _dispatches(outer.call, inner.call)
+        return is_namesake or (is_alike and inner.is_own != outer.is_own)
+    # LangChain's spans are not the parents of what runs in them.
+    is_within = inner.span.ended_at <= outer.span.ended_at
+    return is_within and inner.is_own and not outer.is_own and (is_namesake or is_alike)
+
+
+def _with_inner(outer: ToolCall, inner: ToolCall) -> ToolCall:
+    if _dispatches(outer, inner):
+        return inner
+    # A framework gives a tool's one argument without its name.
+    is_named = isinstance(outer.arguments, dict) or inner.arguments is None
+    return outer._replace(
+        arguments=outer.arguments if is_named else inner.arguments,
+        result=inner.result if outer.result is None else outer.result,
+        is_error=outer.is_error or inner.is_error,
+    )
+
+
+def _dispatches(done: ToolCall, asked: ToolCall) -> bool:
+    """As `run_tool(name, arguments)` does."""
+    return asked.name is not None and asked.name in fields_of(done.arguments).values()
+
+
+def _has_id(done: ToolCall, asked: ToolCall) -> bool:
+    return asked.call_id is not None and done.call_id == asked.call_id
+
+
+# Surest first. Some models give every call the same id.
+_SIGNS: tuple[Callable[[ToolCall, ToolCall], bool], ...] = (
+    lambda done, asked: _has_id(done, asked) and done[:2] == asked[:2],
+    lambda done, asked: _has_id(done, asked) and done.name == asked.name,
+    lambda done, asked: done[:2] == asked[:2],
+    _has_id,
+    lambda done, asked: done.name == asked.name and _has_values(done, asked),
+    lambda done, asked: done.name == asked.name,
+    _dispatches,
+    lambda done, asked: bool(asked.arguments) and done.arguments == asked.arguments,
+)
+
+
+def _has_values(done: ToolCall, asked: ToolCall) -> bool:
+    """A function also has its defaults, and a framework may give one argument bare."""
+    given, wanted = fields_of(done.arguments), fields_of(asked.arguments)
+    if not given:
+        return done.arguments in wanted.values()
+    return all(given.get(name) == value for name, value in wanted.items())
+
+
+def joined(
+    requests: Sequence[Request], executions: Sequence[Execution]
+) -> tuple[list[ToolCall], list[Execution]]:
+    """Each request with what its span adds, and the executions that no model asked for."""
+    calls, left = [request.call for request in requests], list(executions)
+    waiting = dict(enumerate(requests))
+    for sign in _SIGNS:
+        for number, (asked_at, asked) in list(waiting.items()):
+            fits = (
+                place
+                for place, (span, done, _) in enumerate(left)
+                if sign(done, asked) and (span.started_at >= asked_at or _has_id(done, asked))
+            )
+            if (place := next(fits, None)) is not None:
+                done = left.pop(place).call
+                del waiting[number]
+                # The model's own words win, and so does the result that it was shown.
+                calls[number] = asked._replace(
+                    result=done.result if asked.result is None else asked.result,
+                    is_error=asked.is_error or done.is_error,
+                    span_id=done.span_id,
+                )
+    return calls, left
