@@ -4,8 +4,26 @@
     incremental_strategy='delete+insert',
     unique_key='record_id',
     full_refresh=false,
-    post_hook='{{ evalmart.drop_rows_gone_from_tables() }}',
+    post_hook=['{{ evalmart.drop_rows_gone_from_tables() }}', '{{ evalmart.drop_rows_gone_from_traffic() }}'],
 ) }}
+
+{% set shared = ['record_id', 'app_name', 'input_id', 'revision'] + evalmart.row_content() %}
+
+with given_rows as (
+    select
+        {{ shared | join(', ') }},
+        run_id,
+        run_name,
+        cast(null as varchar) as table_name
+    from {{ ref('stg_evalmart__table_rows') }}
+    union all
+    select
+        {{ shared | join(', ') }},
+        null as run_id,
+        null as run_name,
+        table_name
+    from {{ ref('stg_evalmart__monitored_rows') }}
+)
 
 select
     record_id,
@@ -27,6 +45,7 @@ select
     completion_tokens,
     cost_usd,
     revision,
-    {{ evalmart.conversation_fields() | join(', ') }}
-from {{ ref('stg_evalmart__table_rows') }} as candidates -- noqa: AL05
+    {{ evalmart.conversation_fields() | join(', ') }},
+    table_name
+from given_rows as candidates -- noqa: AL05
 {{ evalmart.where_revision_is_new('candidates') }}

@@ -76,7 +76,7 @@ models:
 
   - name: evalmart__records
     description: >
-      One row per call of the application, logged answer or row of `evalmart_tables`.
+      One row per call of the application, logged answer or row of `evalmart_tables` or of a monitored table.
     columns:
       - name: record_id
         description: '{{ doc("evalmart_record_id") }}'
@@ -174,7 +174,7 @@ models:
 
   - name: int_evalmart__table_records
     description: >
-      One row per record that `evalmart_tables` has made, also for runs that it no longer produces.
+      One row per record that `evalmart_tables` or a monitor has made of a row, also where the row is gone.
 
   - name: int_evalmart__table_runs
     description: >

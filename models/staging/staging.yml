@@ -68,3 +68,7 @@ models:
   - name: stg_evalmart__table_rows
     description: >
       One row per row of the tables in `evalmart_tables`, as they are now.
+
+  - name: stg_evalmart__monitored_rows
+    description: >
+      One row per row of the models and sources that `evalmart_monitors` names, as they are now.

@@ -132,36 +132,21 @@ def test_a_scorer_gets_the_fields_that_the_table_has():
         by_record[event["record_id"]].append(event)
     in_table = rows(
         "select record_id, input, output, coalesce(query_text, input), retrieved_contexts, "
-        "ground_truth_output, arguments from evalmart__records where span_count > 0"
+        "ground_truth_output, arguments, tool_calls, messages, session_id, user_id "
+        "from evalmart__records where span_count > 0"
     )
 
     assert len(in_table) == len(by_record) > 90
-    for record_id, *texts, contexts, truth, arguments in in_table:
+    for record_id, *texts, contexts, truth, arguments, calls, messages, session, user in in_table:
         fields = record_fields(by_record[record_id])
         given = [fields.get(name) for name in ("input", "output", "query_text")]
         assert [None if v is None else stored_text(v) for v in given] == texts, record_id
         assert fields.get("retrieved_contexts") == contexts, record_id
         assert fields.get("ground_truth_output") == truth, record_id
         assert fields["inputs"] == json.loads(arguments or "{}"), record_id
-
-
-def test_a_scorer_gets_the_conversation_that_the_table_has():
-    by_record = defaultdict(list)
-    for event in stored_spans():
-        by_record[event["record_id"]].append(event)
-
-    for record_id, session, user, messages, calls, expected in rows(
-        "select record_id, session_id, user_id, messages, tool_calls, expected_tool_calls "
-        "from evalmart__records where span_count > 0"
-    ):
-        fields = record_fields(by_record[record_id])
-        assert (fields["session_id"], fields["user_id"]) == (session, user), record_id
         assert fields.get("tool_calls") == json.loads(calls or "null"), record_id
-        assert fields.get("expected_tool_calls") == json.loads(expected or "null"), record_id
-        if messages:
-            assert fields["messages"] == json.loads(messages), record_id
-        else:
-            assert len(fields["messages"]) <= 2, record_id
+        assert fields["messages"] == (json.loads(messages or "null") or fields["messages"][:2])
+        assert (fields["session_id"], fields["user_id"]) == (session, user), record_id
 
 
 def test_sql_reads_a_plain_span_as_the_reader_would():

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from evalmart.datasets.rows import as_text
+from evalmart.datasets.turns import turns_in
 from evalmart.errors import InputError
 from evalmart_udfs.conventions.documents import contexts_in
 from evalmart_udfs.conventions.fields import parsed
@@ -59,5 +60,6 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "messages": _messages,
     "expected_tool_calls": lambda cell: expected_calls(without_arrays(cell)),
     "started_at": _time,
+    "turns": lambda cell: turns_in(without_arrays(cell)),
     **dict.fromkeys(("session_id", "user_id", "trial"), _name),
 }

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import orjson
@@ -14,6 +14,7 @@ from evalmart.datasets.columns import find_column
 from evalmart.datasets.dataset_spec import ANSWER_FIELDS, FIELDS
 from evalmart.datasets.paths import cell_at, match_path
 from evalmart.datasets.rows import Row, as_text, columns_of, rows_of
+from evalmart.datasets.turns import EXPECTATIONS, Turn
 from evalmart.errors import InputError
 from evalmart_udfs.conventions.messages import last_exchange
 from evalmart_udfs.conventions.transcripts import script_of, user_turns
@@ -21,6 +22,8 @@ from evalmart_udfs.conventions.transcripts import script_of, user_turns
 SOURCE_CALL_ID = "source_call_id"
 # With no input id, the first of these that a row has gives it one.
 _TEXT_FIELDS = ("input", "query_text", "output")
+# A run that calls the app plays the user's part of these.
+_PLAYED = ("turns", "messages")
 _LIST_FIELDS = ("retrieved_contexts", "expected_tool_calls")
 # Released datasets may have columns of the other fields' names that mean something else.
 _INFERRED = ("input", "input_id", "ground_truth_output", "expected_tool_calls")
@@ -45,6 +48,8 @@ class Example:
     number: int
     # The answer and the contexts can be long, and the record has them already.
     unstored_columns: Collection[str] = ()
+    # Its place among the turns of a row that holds a conversation, from 1.
+    turn: int | None = None
 
     @property
     def key(self) -> Key:
@@ -79,7 +84,14 @@ class ColumnMap:
         if not any(map(_has_content, rows)):
             raise InputError("The dataset is empty: it has no rows.")
         columns = {field: match_path(column, rows) for field, column in spec.items()}
-        if not is_logged and "query_text" in columns:
+        played = [field for field in _PLAYED if field in columns]
+        if is_logged and "turns" in columns:
+            raise InputError(
+                "`turns` are for an app to answer. Map a logged conversation as `messages`."
+            )
+        if not is_logged and played and (len(played) > 1 or "input" in columns):
+            raise InputError("Map only one of input, turns and messages: each is what is asked.")
+        if not is_logged and not played and "query_text" in columns:
             columns.setdefault("input", columns["query_text"])
         return ColumnMap(columns, is_logged)
 
@@ -87,10 +99,12 @@ class ColumnMap:
     def inferred(spec: Mapping[str, str], rows: Sequence[Row], *, is_logged: bool) -> "ColumnMap":
         """Also the columns that are named like a field, unless that would change a declared id."""
         declared = ColumnMap.declared(spec, rows, is_logged=is_logged).columns if spec else {}
-        is_declared = any(field in spec for field in ("input_id", "messages", *_TEXT_FIELDS))
+        is_declared = any(field in spec for field in ("input_id", *_PLAYED, *_TEXT_FIELDS))
         fields = [*_INFERRED, *(_INFERRED_IF_LOGGED if is_logged else ())]
         if is_declared:
-            taken = ("input_id",) if "input_id" in spec else ("input_id", "input", "query_text")
+            taken = ["input_id"] if "input_id" in spec else ["input_id", "input", "query_text"]
+            if not is_logged and spec.keys() & _PLAYED:
+                taken.append("input")
             fields = [field for field in fields if field not in taken]
         names = columns_of(rows)
         found = {field: find_column(field, names) for field in fields if field not in declared}
@@ -120,7 +134,24 @@ class ColumnMap:
                     + (f". {cure}" if trial is None else f", both in trial {trial!r}.")
                 )
             input_id = input_id or derive_input_id(self._asked(fields, row, not_asked))
-            examples.append(Example(input_id, self._with_texts(fields), row, number, unstored))
+            turns = fields.pop("turns", None)
+            example = Example(input_id, self._with_texts(fields), row, number, unstored)
+            examples += self._by_turn(example, turns) if turns else [example]
+        return examples
+
+    def _by_turn(self, whole: Example, turns: Sequence[Turn]) -> list[Example]:
+        """The last turn stands for the row: it has the row's id and what the row expects."""
+        columns = {self.columns[name]: name for name in EXPECTATIONS if name in self.columns}
+        examples = []
+        for place, turn in enumerate(turns, 1):
+            is_last = place == len(turns)
+            fields = {k: v for k, v in whole.fields.items() if is_last or k not in EXPECTATIONS}
+            row = {k: v for k, v in whole.row.items() if is_last or k not in columns}
+            row |= {column: turn[name] for column, name in columns.items() if name in turn}
+            input_id = whole.input_id if is_last else f"{whole.input_id}#{place}"
+            examples.append(
+                replace(whole, input_id=input_id, fields=fields | turn, row=row, turn=place)
+            )
         return examples
 
     def _fields(self, row: Row, number: int) -> dict[str, Any]:
@@ -131,6 +162,12 @@ class ColumnMap:
         }
         if self.is_declared and not self.is_logged and fields.get("input", "") is None:
             raise InputError(f"Row {number} of the dataset has no {self.columns['input']!r}.")
+        played = None if self.is_logged else next((f for f in _PLAYED if f in self.columns), None)
+        if played == "messages":
+            fields["turns"] = [{"input": t} for t in user_turns(fields.pop(played, None) or ())]
+        if played and not fields.get("turns"):
+            column = self.columns[played]
+            raise InputError(f"Row {number} of the dataset has no turn of the user in {column!r}.")
         return fields
 
     def _with_texts(self, fields: dict[str, Any]) -> dict[str, Any]:
@@ -146,6 +183,8 @@ class ColumnMap:
 
     def _asked(self, fields: Mapping[str, Any], row: Row, not_asked: Collection[str | None]) -> Any:
         """What stands for the question. It must not depend on the app, so that runs pair."""
+        if fields.get("turns"):
+            return script_of([as_text(turn["input"]) for turn in fields["turns"]])
         if fields.get("messages") and fields.get("input") is fields.get("query_text") is None:
             return script_of(user_turns(fields["messages"]))
         for field in _TEXT_FIELDS if self.is_declared else ("input",):

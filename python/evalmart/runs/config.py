@@ -79,8 +79,8 @@ def examples_of(rows: Sequence[Row], config: RunConfig) -> list[Example]:
             "Logged answers need messages, output or retrieved_contexts mapped to a column. "
             f"The columns are: {', '.join(map(repr, rows[0]))}."
         )
-    if not is_logged and "input" not in mapped.columns:
-        raise InputError("dataset_spec must map RECORD_ROOT.INPUT to a column.")
+    if not is_logged and not mapped.columns.keys() & {"input", "turns", "messages"}:
+        raise InputError("dataset_spec must map RECORD_ROOT.INPUT to a column, or else `turns`.")
     return mapped.examples(rows)
 
 

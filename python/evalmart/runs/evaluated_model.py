@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from evalmart.datasets.arguments import Binding
+from evalmart.datasets.arguments import Arguments, Binding
 from evalmart.datasets.columns import find_column
 from evalmart.datasets.examples import Example
 from evalmart.datasets.rows import Row, copied
@@ -38,11 +38,16 @@ class Model:
         workers: Workers,
     ) -> BoundApp:
         """A declared `input_column` goes to the first argument, unless one is named after it."""
-        input_parameter = None if preprocess else self._parameter_for(input_column)
+        is_played = examples[0].turn is not None
+        input_parameter = self.function.input_parameter if is_played else None
+        input_parameter = (
+            None if preprocess else input_parameter or self._parameter_for(input_column)
+        )
         bindings: dict[Collection[str], Binding] = {}
-        arguments = {}
-        for example in examples:
-            given = workers.resolve(preprocess(copied(example.row))) if preprocess else example.row
+
+        def bind(example: Example) -> Arguments:
+            row = {**example.row, "input": example.fields["input"]} if is_played else example.row
+            given = workers.resolve(preprocess(copied(row))) if preprocess else row
             if not isinstance(given, dict):
                 raise InputError(
                     "preprocess_model_input must return a dict of the model's arguments, but for "
@@ -57,8 +62,9 @@ class Model:
                     cure="Rename the argument, or build it with preprocess_model_input.",
                 )
             given_input = {"input": example.fields["input"]} if input_parameter else {}
-            arguments[example.number] = bindings[columns].arguments(given, given_input)
-        return BoundApp(self.function, arguments)
+            return bindings[columns].arguments(given, given_input)
+
+        return BoundApp.to(examples, self.function, bind)
 
     def _parameter_for(self, input_column: str | None) -> str | None:
         names = self.function.signature.parameters

@@ -20,15 +20,17 @@ from evalmart.errors import InputError, RunStateError, WarehouseError
 from evalmart.events import now
 from evalmart.runs import cancellation
 from evalmart.runs.log import Action, RunState, read_runs, write_event
+from evalmart.runs.sessions import History, exchange, with_sessions
 from evalmart.runs.status import HEARTBEAT_SECONDS
 from evalmart.warehouses.builds import SYNC_SECONDS
 from evalmart.warehouses.protocol import Warehouse
 
 logger = logging.getLogger("evalmart")
+_ROOT = SpanAttributes.RECORD_ROOT
 _KEY_ATTRIBUTES = (
     SpanAttributes.INPUT_ID,
-    SpanAttributes.RECORD_ROOT.GROUND_TRUTH_OUTPUT,
-    SpanAttributes.RECORD_ROOT.TRIAL,
+    _ROOT.GROUND_TRUTH_OUTPUT,
+    _ROOT.TRIAL,
     SpanAttributes.SESSION_ID,
 )
 
@@ -37,7 +39,9 @@ class Invocation:
     """Use it in a `with` block: call the app inside `scope`, and `count` each outcome."""
 
     def __init__(self, warehouse: Warehouse, run: RunState, examples: Sequence[Example]) -> None:
-        self.remaining = list(examples)
+        self.remaining = with_sessions(examples, run.run_id)
+        # By session: the turns that an earlier attempt recorded.
+        self.histories: dict[str, History] = {}
         self.input_count = len(examples)
         self.record_count = self.error_count = 0
         self.is_synced = True
@@ -118,13 +122,16 @@ class Invocation:
             )
         roots = self._warehouse.query_events(
             "select record_id, record, record_attributes from evalmart__events "
-            "where run_id = ? and event_type = 'span' and is_root",
+            "where run_id = ? and event_type = 'span' and is_root order by start_timestamp",
             [self.run.run_id],
         ).drop_duplicates("record_id")
         recorded: Counter[Key] = Counter()
         for record, text in zip(roots["record"], roots["record_attributes"], strict=True):
             attributes = orjson.loads(text)
             recorded[Key(*map(attributes.get, _KEY_ATTRIBUTES))] += 1
+            if session_id := attributes.get(SpanAttributes.SESSION_ID):
+                said = map(attributes.get, (_ROOT.INPUT, _ROOT.OUTPUT))
+                self.histories.setdefault(session_id, []).extend(exchange(*said))
             self.count(is_error="ERROR" in str(orjson.loads(record).get("status")))
         self.remaining = _unmatched(self.remaining, recorded, self.run.run_name)
 

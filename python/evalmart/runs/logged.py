@@ -15,6 +15,7 @@ from evalmart_udfs.conventions.conversations import Conversation
 from evalmart_udfs.jsontext import to_json
 
 _RECORD = orjson.dumps({"name": "logged_answer", "status": "STATUS_CODE_UNSET"})
+_UNPLAYED = orjson.dumps({"name": "unplayed_turn", "status": "STATUS_CODE_ERROR"})
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -29,10 +30,10 @@ def logged_fields(example: Example) -> dict[str, Any]:
     }
 
 
-def logged_record(run: RunState, example: Example, at: int) -> Event:
-    """`at` is its time, unless the row has one."""
+def logged_record(run: RunState, example: Example, at: int, error: str | None = None) -> Event:
+    """`at` is its time, unless the row has one. With `error`, it is a turn that was not played."""
     trace_id, span_id = new_id(), new_id()[-16:]
-    if started_at := example.fields.get("started_at"):
+    if error is None and (started_at := example.fields.get("started_at")):
         at = (started_at - _EPOCH) // timedelta(microseconds=1)
     attributes = {
         **example.attributes(),
@@ -43,6 +44,7 @@ def logged_record(run: RunState, example: Example, at: int) -> Event:
         SpanAttributes.RUN_NAME: run.run_name,
         SpanAttributes.INPUT_ID: example.input_id,
         IS_LOGGED: True,
+        **({} if error is None else {SpanAttributes.RECORD_ROOT.ERROR: error}),
     }
     # Each value has the limit of size to itself. A conversation has none: it is never cut.
     stored = {key: tracing.to_jsonable(value) for key, value in attributes.items()}
@@ -61,7 +63,7 @@ def logged_record(run: RunState, example: Example, at: int) -> Event:
         span_id=span_id,
         parent_span_id=None,
         is_root=True,
-        record=_RECORD,
+        record=_RECORD if error is None else _UNPLAYED,
         record_attributes=orjson.dumps(stored),
         resource_attributes=b"{}",
     )

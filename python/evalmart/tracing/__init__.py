@@ -5,12 +5,13 @@ from evalmart.tracing.configuration import configure
 from evalmart.tracing.decorator import instrument, is_instrumented, span_type_of
 from evalmart.tracing.encoding import to_jsonable
 from evalmart.tracing.records import Scope, current_scope
-from evalmart.tracing.scoping import scope, watch
+from evalmart.tracing.scoping import context, scope, watch
 from evalmart.tracing.sink import emit, flush
 
 __all__ = [
     "Scope",
     "configure",
+    "context",
     "current_scope",
     "dropped_spans",
     "emit",

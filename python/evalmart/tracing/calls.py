@@ -176,6 +176,8 @@ class Call:
                     attributes[key] = output
         if self.traced.compute is not None:
             attributes.update(self._computed(result, error))
+        if self.record.marks is not None:
+            attributes.update(self.record.marks.span_attributes(self.is_root) | attributes)
         if self.is_root:
             if self._input is not None:
                 attributes.setdefault(_ROOT.INPUT, self._input)

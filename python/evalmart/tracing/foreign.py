@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 from opentelemetry.context import Context
 
 from evalmart.landing.process import flush
-from evalmart.tracing import faults, langchain, options
+from evalmart.tracing import faults, langchain, marks, options
 from evalmart.tracing.encoding import to_jsonable
 from evalmart.tracing.records import (
     LISTENERS_KEY,
@@ -93,6 +93,9 @@ class Processor:
                 record, scope = getattr(step, "evalmart_record", None), scope_in(context)
                 if record is None or record.scope is not scope:
                     record = ForeignTrace(scope, own.trace_id, own.span_id)
+            if record.marks is None and isinstance(record, ForeignTrace):
+                # The trace may have begun with a web request, before the app knew whose it was.
+                record.marks = marks.for_new_record()
             span.evalmart_record = record
             span.evalmart_listeners = context.get(LISTENERS_KEY, ())
             self._started[span.context.span_id] = span
@@ -131,6 +134,9 @@ def _finished(span: "ReadableSpan", record: Record) -> FinishedSpan:
     attributes = encoded(span.attributes)
     if isinstance(record, ForeignTrace):
         attributes.update(record.identity())
+        if record.marks is not None:
+            # Any of them may turn out to be the outermost that is stored.
+            attributes.update(record.marks.span_attributes(is_root=True))
         if span.context.span_id == record.outermost_span_id:
             attributes.update(encoded(record.scope.root_attributes))
     return FinishedSpan(

@@ -14,7 +14,7 @@ from opentelemetry.trace import INVALID_SPAN, Tracer, set_span_in_context
 
 from evalmart.attributes import SpanAttributes
 from evalmart.events import Event, EventType
-from evalmart.tracing import ids, sink
+from evalmart.tracing import ids, marks, sink
 from evalmart.tracing.encoding import clean_text
 from evalmart.tracing.options import Options
 from evalmart.tracing.span_events import FinishedSpan
@@ -66,6 +66,7 @@ class Record:
 
     def __init__(self, scope: Scope, options: Options, *, is_wanted: bool = False) -> None:
         self.scope = scope
+        self.marks = marks.for_new_record()
         self.record_id = ""
         self.run_id = scope.run_id
         self.app_name = clean_text(scope.app_name or options.collection)

@@ -21,6 +21,8 @@ _NAMES = {
     SpanAttributes.APP_VERSION,
     SpanAttributes.RUN_NAME,
     SpanAttributes.INPUT_ID,
+    SpanAttributes.SESSION_ID,
+    SpanAttributes.RECORD_ROOT.TRIAL,
     ScoreAttributes.METRIC_NAME,
     ScoreAttributes.METRIC_VERSION,
     ScoreAttributes.SOURCE,

@@ -12,6 +12,8 @@ from evalmart_udfs.conventions.media import marker, without_media
 SYSTEM, USER, ASSISTANT, TOOL = "system", "user", "assistant", "tool"
 TEXT, REASONING, MEDIA = "text", "reasoning", "media"
 TOOL_CALL, TOOL_RESULT = "tool_call", "tool_call_response"
+# All that a user's message holds, if none of its blocks is of a known kind.
+UNREAD = "unread"
 
 _ROLES = {
     **dict.fromkeys(("system", "developer"), SYSTEM),
@@ -97,9 +99,12 @@ def tool_result(call_id: Any, name: Any, result: Any, is_error: bool = False) ->
 def question_in(messages: Sequence[Message]) -> str | None:
     """What the user said last. A turn of media alone is its marker, not an earlier turn's words."""
     media = None
-    for message in reversed(messages):
+    for number, message in reversed(list(enumerate(messages))):
         if message.role == USER and message.has_words:
             return message.text
+        # After a call it is most likely the result, which some providers send in the user's name.
+        if message.parts == (Part(UNREAD),) and not tool_calls_in(messages[:number][-1:]):
+            break
         if message.role == USER:
             media = media or message.text or None
         elif media and message.role == ASSISTANT and not tool_calls_in([message]):

@@ -8,6 +8,7 @@ from evalmart_udfs.conventions.messages import (
     TOOL,
     TOOL_CALL,
     TOOL_RESULT,
+    UNREAD,
     USER,
     Message,
     Part,
@@ -58,6 +59,8 @@ def blocks_of(content: Any) -> list[Any] | tuple[Any, ...]:
 def said_in(fields: Fields, role: str) -> Said:
     """A message in the form that nearly all share: a role, and `content` or `parts`."""
     content, name = fields.get("parts") or fields.get("content"), fields.get("name")
+    if fields.get("parts"):
+        content = [_typed(block) for block in blocks_of(content)]
     if role == TOOL:
         found = [part for block in blocks_of(content) for part in block_parts(block) or ()]
         if not any(part.type == TOOL_RESULT for part in found):
@@ -71,6 +74,13 @@ def said_in(fields: Fields, role: str) -> Said:
     before, after = openai.beside_content(fields)
     blocks = _blocks_in_text(content) or blocks_of(content)
     return Said(role, [*before, *blocks, *cortex.beside_content(fields), *after], name)
+
+
+def _typed(part: Any) -> Any:
+    """Some tracers leave out the type of a text part."""
+    fields = fields_of(part)
+    is_text = isinstance(fields.get("content"), str) and fields.get("type") is None
+    return text_part(fields["content"]) if is_text else part
 
 
 def _blocks_in_text(content: Any) -> list[Part] | None:
@@ -113,6 +123,8 @@ def message_of(said: Said) -> Message:
                     continue
                 earlier.append(len(parts))
             parts.append(part)
+    if said.role == USER and not parts and any(map(_is_unknown, blocks_of(said.content))):
+        parts.append(Part(UNREAD))
     # Anthropic, Gemini and Bedrock send tools' results in the user's name.
     is_results = said.role == USER and parts and all(part.type == TOOL_RESULT for part in parts)
     return Message(TOOL if is_results else said.role, tuple(parts), word(said.name) or None)
@@ -122,3 +134,7 @@ def _is_repeat(call: Part, earlier: Part) -> bool:
     """A streamed block's arguments may be left empty, or as the text that had arrived."""
     are_whole = all(one.arguments and isinstance(one.arguments, dict) for one in (call, earlier))
     return call.arguments == earlier.arguments or not are_whole
+
+
+def _is_unknown(block: Any) -> bool:
+    return any(fields_of(block).values()) and block_parts(block) is None
