@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from evalmart.datasets.dataset_spec import ANSWER_FIELDS, with_short_keys
 from evalmart.datasets.examples import ColumnMap, Example
@@ -46,6 +46,8 @@ class RunConfig:
     invocation_max_workers: int | None = None
     # Judge calls in flight, in the builds that this run starts.
     metric_max_workers: int | None = None
+    # What the run was made with, such as its prompt and model. Comparisons show those that differ.
+    parameters: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_name("run_name", self.run_name)
