@@ -51,7 +51,7 @@ VARS = {
 
 def sql(project, query, *params):
     with duckdb.connect(project.folder / "helpdesk.duckdb") as connection:
-        connection.execute("create schema if not exists main_llm; use main_llm")
+        connection.execute("create schema if not exists llm; use llm")
         return connection.execute(query, params).fetchall()
 
 
@@ -96,7 +96,8 @@ def test_a_column_of_messages_gives_the_texts_and_the_calls(project, form):
     )
     calls = sql(
         project,
-        "select tool_name, arguments, result, is_error from evalmart__tool_calls where app_name = ?",
+        "select tool_name, arguments, result, is_error "
+        "from evalmart__tool_calls where app_name = ?",
         form,
     )
 
@@ -127,7 +128,8 @@ def test_a_row_with_none_of_the_new_fields_keeps_the_first_releases_id_and_revis
     released = sql(
         project,
         f"select md5(cast(json_object({pairs}) as varchar)) as first_revision, md5(run_id || "
-        "md5(md5(input)) || md5(input) || md5(output) || row_number() over (order by first_revision)) "
+        "md5(md5(input)) || md5(input) || md5(output) "
+        "|| row_number() over (order by first_revision)) "
         "from stg_evalmart__table_rows where app_name = 'plain' order by 1",
     )
 

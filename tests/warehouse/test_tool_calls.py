@@ -14,7 +14,6 @@ from evalmart.records import event_queries
 from evalmart.records.fields import record_fields
 from tests.workspace import build, enter, root, rows, span, workspace
 
-MODELS = ("--select", "+evalmart__tool_calls", "evalmart__sessions", "evalmart__events")
 SERVED = ["without instrumentors", "undecorated", "decorated", "streamed"]
 
 
@@ -129,7 +128,7 @@ def folder(tmp_path_factory):
         spec["expected_tool_calls"] = "task.calls"
         config = RunConfig(run_name="logged", dataset_spec=spec, mode="LOG_INGESTION")
         App(app_name="file").add_run(config).start(LOGGED)
-        build(*MODELS)
+        build()
         yield folder
 
 
@@ -234,16 +233,16 @@ def test_late_spans_and_a_deleted_run_give_the_tables_of_a_full_rebuild():
         return {"~conversation_id": name, "~span_type": "unknown"}
 
     write_batch([tool("late", 20, "a", arguments={"n": 1}), span("late", session("inner"))])
-    build(*MODELS)
+    build()
     assert calls_of("late") == [("get", {"n": 1}, "a", False, True)]
 
     first = model("late", 1, [ASKED], asks(call(0, "other", "y"), call(1)))
     write_batch([first, root("late", attributes={"~conversation_id": "outer"})])
     App(app_name="file").get_run("logged").delete()
-    build(*MODELS)
+    build()
     built = contents()
 
     assert [one[0] for one in calls_of("late")] == ["other", "get"]
     assert rows("select session_id from evalmart__sessions where app_name = 'shop'") == [("outer",)]
-    build(*MODELS, "--full-refresh")
+    build("--full-refresh")
     assert contents() == built
