@@ -110,7 +110,10 @@ def test_the_free_check_lists_every_refusal_and_changes_nothing(account, monkeyp
     # One of these models reads the other.
     stricter = [(exp.PercentileCont, "No percentiles", bool), (exp.Anonymous, "No AI", is_cortex)]
     monkeypatch.setattr(rules, "RULES", [*rules.RULES, *stricter])
-    tables = "select database_name, schema_name, table_name, estimated_size from duckdb_tables()"
+    tables = (
+        "select database_name, schema_name, table_name, estimated_size from duckdb_tables() "
+        "where database_name != '_fs_global'"  # The emulator's own catalog.
+    )
     before, asked = set(account.duck.cursor().sql(tables).fetchall()), len(account.cortex_calls)
 
     result = command("check", "--connection", "prod", "--free")
