@@ -2,18 +2,21 @@
     Counts what the filters select together, and deletes it if `apply` is true. Records go whole.
     `before` is a UTC time. The next build recomputes the totals that included these rows.
 #}
-{% macro purge(app_name=none, run_name=none, record_id=none, before=none, apply=false) %}
-    {% if [app_name, run_name, record_id, before] | select('none') | list | length == 4 %}
-        {% do evalmart.fail('purge needs at least one of app_name, run_name, record_id and before.') %}
+{% macro purge(app_name=none, run_name=none, record_id=none, before=none, apply=false, user_id=none, session_id=none) %}
+    {% set filters = {
+        'app_name': app_name, 'run_name': run_name, 'record_id': record_id, 'before': before,
+        'user_id': user_id, 'session_id': session_id,
+    } %}
+    {% set given = filters.items() | rejectattr(1, 'none') | map('first') | list %}
+    {% if not given %}
+        {% do evalmart.fail('purge needs at least one of ' ~ filters | join(', ') ~ '.') %}
     {% elif run_name is not none and app_name is none %}
         {% do evalmart.fail('a run is named within its application, so run_name needs app_name.') %}
     {% endif %}
     {% do evalmart.checked_flag(apply, 'apply') %}
     {% do evalmart.dialect('check_purge_rights')() %}
     {% do evalmart.finish_purge() %}
-    {% set doomed = evalmart.select_purged(
-        {'app_name': app_name, 'run_name': run_name, 'record_id': record_id, 'before': before}
-    ) %}
+    {% set doomed = evalmart.select_purged(filters) %}
 
     {% set counts = {} %}
     {% for label, rows in {
@@ -24,12 +27,13 @@
             ~ ' where request_key in (select id from ' ~ doomed.request_key ~ ')',
     }.items() %}
         {% do counts.update({label: run_query('select count(*) from ' ~ rows)[0][0] | int}) %}
-        {% do log(label ~ ': ' ~ counts[label], info=true) %}
     {% endfor %}
+    {% set dataset_row_count = run_query(evalmart.purged_dataset_row_count(doomed.event_id))[0][0] | int %}
+    {% do counts.update({'dataset rows': dataset_row_count}) if dataset_row_count %}
+    {% for label, count in counts.items() %}{% do log(label ~ ': ' ~ count, info=true) %}{% endfor %}
 
     {% if apply %}
-        {% set whole_app = app_name if [run_name, record_id, before] | reject('none') | list == [] else none %}
-        {% do evalmart.dialect('apply_purge')(doomed, whole_app) %}
+        {% do evalmart.dialect('apply_purge')(doomed, app_name if given == ['app_name'] else none) %}
         {% do evalmart.publish() %}
     {% endif %}
     {% for table in doomed.values() %}{% do run_query('drop table ' ~ table) %}{% endfor %}

@@ -8,9 +8,13 @@
     {% set in_run = 'true' if filters.run_name is none else
         'run_id in (select run_id from ' ~ facts ~ ' where ' ~ in_app
         ~ ' and run_name = ' ~ evalmart.literal(filters.run_name) ~ ')' %}
-    {% set is_record = 'true' if filters.record_id is none else 'record_id = ' ~ evalmart.literal(filters.record_id) %}
+    {% set is_record = ['true' if filters.record_id is none else 'record_id = ' ~ evalmart.literal(filters.record_id)] %}
+    {% for column in ['user_id', 'session_id'] if filters[column] is not none %}
+        {% do is_record.append('record_id in (' ~ evalmart.records_with(events, column, filters[column]) ~ ')') %}
+    {% endfor %}
+    {% set is_record = is_record | join(' and ') %}
     {# An age or an application also selects what belongs to no record and no run. #}
-    {% set takes_loose = 'true' if filters.run_name is none and filters.record_id is none else 'false' %}
+    {% set takes_loose = 'true' if filters.run_name is none and is_record == 'true' else 'false' %}
 
     {% set records %}
         select record_id as id from {{ facts }}
@@ -23,7 +27,7 @@
     {# A run is old once everything in it is. #}
     {% set runs %}
         select run_id as id from {{ facts }}
-        where run_id is not null and {{ in_app }} and {{ in_run }} and {{ (filters.record_id is none) | lower }}
+        where run_id is not null and {{ in_app }} and {{ in_run }} and {{ (is_record == 'true') | lower }}
         group by run_id
         having max(happened_at) {{ is_old }}
     {% endset %}
@@ -33,7 +37,12 @@
         select distinct event_id as id from {{ events }} as events
         where record_id in (select id from {{ records }})
             or run_id in (select id from {{ runs }})
-            or (record_id is null and run_id is null and {{ takes_loose }} and {{ in_app }} and timestamp {{ is_old }})
+            or (
+                record_id is null and run_id is null and event_type != 'dataset'
+                and {{ takes_loose }} and {{ in_app }} and timestamp {{ is_old }}
+            )
+        union
+        {{ evalmart.purged_dataset_events(records, takes_loose ~ ' and ' ~ in_app, is_old) }}
     {% endset %}
     {% set purged_events = evalmart.hold_ids('events', purged_events) %}
 
@@ -60,6 +69,19 @@
         union all
         select {{ record_id }}, run_id, app_name, run_name, {{ time }} from {{ evalmart.existing(name) }}
     {% endfor %}
+{% endmacro %}
+
+
+{# A query for the records in which any span, or the table's row, names that user or session. #}
+{% macro records_with(events, column, value) %}
+    {% set spans = '(select * from ' ~ events ~ " as events where event_type = 'span')" %}
+    select record_id from ({{ evalmart.span_facts(spans, ['record_id']) }}) as read_spans
+    where {{ column }} = {{ evalmart.literal(value) }}
+    {% set records = evalmart.existing('evalmart__records') %}
+    {% if records and column in evalmart.column_names_of(records) %}
+        union
+        select record_id from {{ records }} where {{ column }} = {{ evalmart.literal(value) }}
+    {% endif %}
 {% endmacro %}
 
 

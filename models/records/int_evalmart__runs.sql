@@ -38,6 +38,12 @@ described as (
     qualify row_number() over (partition by run_id order by action = 'created', happened_at desc, event_id desc) = 1
 ),
 
+chosen as (
+    select * from heard
+    where action = 'dataset_chosen'
+    qualify row_number() over (partition by run_id order by happened_at desc, event_id desc) = 1
+),
+
 invocation as (
     select * from heard
     where action in ('invocation_started', 'heartbeat', 'invocation_ended')
@@ -70,7 +76,7 @@ select
     created.app_version,
     described.label,
     described.description,
-    created.dataset_name,
+    coalesce(chosen.dataset_name, created.dataset_name) as dataset_name,
     created.baseline,
     created.judge_name,
     created.happened_at as created_at,
@@ -89,10 +95,13 @@ select
     end as invocation_status,
     scorings.failed_count as scorer_failure_count,
     scorings.summaries as scorer_summaries,
-    false as is_from_table
+    false as is_from_table,
+    chosen.dataset_version,
+    created.parameters
 from created
 inner join history on created.run_id = history.run_id
 inner join described on created.run_id = described.run_id
+left join chosen on created.run_id = chosen.run_id
 left join invocation on created.run_id = invocation.run_id
 left join scorings on created.run_id = scorings.run_id
 where not history.is_deleted
@@ -116,5 +125,7 @@ select
     'INVOCATION_COMPLETED' as invocation_status,
     null as scorer_failure_count,
     null as scorer_summaries,
-    true as is_from_table
+    true as is_from_table,
+    null as dataset_version,
+    null as parameters
 from {{ ref('int_evalmart__table_runs') }}

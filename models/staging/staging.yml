@@ -9,7 +9,7 @@ models:
       - name: event_id
         description: '{{ doc("evalmart_event_id") }}'
       - name: event_type
-        description: "`span`, `run`, `score`, `judge_call`, or `scorer_span` for work done to score a record."
+        description: "`span`, `run`, `score`, `judge_call`, `dataset`, or `scorer_span` for work done to score a record."
       - name: app_name
         description: '{{ doc("evalmart_app_name") }}'
       - name: run_id

@@ -9,7 +9,7 @@ with flat as (
             'record_attributes': evalmart.own_keys([
                 'run_name', 'app_version', 'label', 'description', 'dataset_name', 'baseline',
                 'judge_name', 'input_count', 'is_complete', 'request_id', 'metric_name', 'metric',
-                'scorer_name', 'failed_count', 'summary',
+                'scorer_name', 'failed_count', 'summary', 'dataset_version', 'parameters',
             ]),
         },
     ) }}
@@ -36,5 +36,7 @@ select
     scorer_name,
     {{ evalmart.token_count('failed_count') }} as failed_count,
     summary,
-    load_id
+    load_id,
+    {{ evalmart.token_count('dataset_version') }} as dataset_version,
+    parameters
 from flat

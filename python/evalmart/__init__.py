@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from evalmart.feedback.ratings import add_feedback
     from evalmart.records.call_search import get_call, get_calls
     from evalmart.records.calls import Call
+    from evalmart.records.curation import Dataset
     from evalmart.runs.app import App
     from evalmart.runs.config import RunConfig
     from evalmart.runs.evaluation import Evaluation
@@ -32,6 +33,7 @@ _LAZY = {
     "Run": "evalmart.runs.run",
     "RunConfig": "evalmart.runs.config",
     "Call": "evalmart.records.calls",
+    "Dataset": "evalmart.records.curation",
     "Evaluation": "evalmart.runs.evaluation",
     "Scorer": "evalmart.scorers",
     "add_feedback": "evalmart.feedback.ratings",
@@ -43,6 +45,7 @@ __all__ = [
     "App",
     "BuildError",
     "Call",
+    "Dataset",
     "EvalmartError",
     "Evaluation",
     "InputError",

@@ -19,6 +19,8 @@ class EventType(StrEnum):
     SCORE = "score"
     # A judge called from Python. The attributes are the columns of `evalmart__judge_calls`.
     JUDGE_CALL = "judge_call"
+    # A change to a saved dataset, or to one of its rows.
+    DATASET = "dataset"
 
 
 class Event(NamedTuple):

@@ -10,6 +10,7 @@ from evalmart.cli import (
     build,
     compact,
     compare,
+    datasets,
     demo,
     evaluate,
     feedback,
@@ -41,6 +42,7 @@ app.command()(feedback.feedback)
 app.command()(compact.compact)
 app.command()(rejudge.rejudge)
 app.command()(purge.purge)
+app.add_typer(datasets.app, name="datasets")
 app.add_typer(snowflake.app, name="snowflake")
 
 

@@ -14,6 +14,8 @@ def purge(
         int | None,
         typer.Option(min=0, max=100_000, metavar="DAYS", help="Only what began this long ago."),
     ] = None,
+    user: Annotated[str | None, typer.Option(help="Only the records of this user.")] = None,
+    session: Annotated[str | None, typer.Option(help="Only those of this session.")] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Delete without asking.")] = False,
 ) -> None:
     """Delete records with their spans, scores and stored judge replies. Shows them, then asks."""
@@ -21,7 +23,7 @@ def purge(
     from evalmart.warehouses import purge as purging
 
     before = None if older_than is None else datetime.now(UTC) - timedelta(days=older_than)
-    selection = purging.Selection(app, run, record, before)
+    selection = purging.Selection(app, run, record, before, user, session)
     warehouse = warehouses.connect()
     if not yes:
         counts = purging.preview(warehouse, selection)

@@ -1,4 +1,4 @@
-"""The rows of a dataset: dicts, a DataFrame, a file, a table, a query or past calls."""
+"""The rows of a dataset: dicts, a DataFrame, a file, a table, a query, calls or a saved one."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from typing import Any
 
 from evalmart.datasets.files import SUFFIXES, read_file
 from evalmart.datasets.rows import Row, rows_of
+from evalmart.datasets.saved import is_saved, version_of
 from evalmart.errors import InputError
 from evalmart.warehouses import builds, connect
 
@@ -17,7 +18,9 @@ _QUERY = re.compile(r"\s*(--|/\*|\(|(select|with|from)\s)", re.IGNORECASE)
 def read_rows(dataset: Any, wanted_columns: Sequence[str]) -> tuple[list[Row], str | None]:
     """The rows, and the dataset's name if it has one."""
     name = None
-    if isinstance(dataset, str | os.PathLike):
+    if is_saved(dataset):
+        name, _, dataset = version_of(dataset)
+    elif isinstance(dataset, str | os.PathLike):
         name = os.fspath(dataset)
         if isinstance(dataset, str) and _QUERY.match(dataset):
             dataset, name = _query(dataset), None

@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
-from dataclasses import asdict
 from typing import Any, Self
 
 from filelock import FileLock
@@ -16,6 +15,7 @@ from evalmart.events import new_id
 from evalmart.runs import requests, results
 from evalmart.runs.config import RunConfig, check_name
 from evalmart.runs.log import Action, RunState, end_run, fold, read_runs, run_event
+from evalmart.runs.parameters import stored_parameters
 from evalmart.runs.run import Run
 
 # One App may be entered by many threads and tasks at once.
@@ -68,8 +68,9 @@ class App:
         """Create a run. Its name must be new to the application, whatever the version."""
         judge_name = requests.choose_judge(self.warehouse, run_config.llm_judge_name)
         requests.define_metrics(self.warehouse, ["coherence"], judge_name)  # Checks the judge.
-        attributes = asdict(run_config) | {
+        attributes = vars(run_config) | {
             "dataset_spec": dict(run_config.dataset_spec),
+            "parameters": stored_parameters(run_config.parameters),
             "app_version": self.app_version,
             "judge_name": judge_name,
         }
@@ -126,7 +127,7 @@ class App:
         return sorted(states, key=lambda state: state.created_at)
 
     def _run(self, state: RunState) -> Run:
-        return Run(self.warehouse, state, self._find_main_method)
+        return Run(self.warehouse, state, self._find_main_method, self.get_run)
 
     def _find_main_method(self, version: str) -> Callable[..., Any]:
         if version != self.app_version:

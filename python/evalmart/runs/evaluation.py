@@ -2,16 +2,16 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evalmart import tracing
 from evalmart.datasets.dataset_spec import ANSWER_FIELDS, with_short_keys
 from evalmart.datasets.examples import ColumnMap, Example, derive_input_id
 from evalmart.datasets.rows import Row, as_text, columns_of
+from evalmart.datasets.saved import Version, is_saved, version_of
 from evalmart.datasets.sources import read_rows
 from evalmart.errors import InputError, RunStateError
 from evalmart.events import new_id
@@ -24,31 +24,25 @@ from evalmart.runs.evaluated_model import Model
 from evalmart.runs.logged import logged_fields
 from evalmart.runs.run import Run
 from evalmart.runs.run_scoring import store_report
+from evalmart.runs.trials import Trial, results_frame
 from evalmart.runs.workers import DEFAULT_CONCURRENCY, Workers, off_the_loop
-from evalmart.scorers.score_events import Outcome
 from evalmart.scorers.scoring import ScorerLike, Scoring, as_scorers
 from evalmart.scorers.summaries import auto_summarize
 from evalmart.tracing import options
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _SUMMARY_KEYS = ("output", "model", "model_latency", "failures")
 
 log = logging.getLogger("evalmart")
 
 
-@dataclass
-class _Trial:
-    """One row, once. Only what the summary needs is kept."""
-
-    output: Any = None
-    seconds: float | None = None
-    error: str | None = None
-    outcomes: list[Outcome] = field(default_factory=list)
-
-
 class Evaluation:
     """A dataset and its scorers. Each `evaluate` is a run, which is then in `run`.
 
-    `dataset` is a list of dicts or of past calls, a DataFrame, a file, a table or a SQL query.
+    `dataset` is a list of dicts or of past calls, a DataFrame, a file, a table, a SQL query,
+    or a saved dataset.
     `preprocess_model_input` turns a row into the model's arguments; scorers see the original row.
     Each row is tried `trials` times, and at most `max_concurrency` trials are under way at once.
     `evaluation_name`, or `name`, labels the runs. `description` and `metadata` describe them.
@@ -84,6 +78,23 @@ class Evaluation:
         self.max_concurrency = max_concurrency
         self.dataset_spec = with_short_keys(dataset_spec or {})
         self.run: Run | None = None
+        self._tried: tuple[list[Trial], list[Scoring]] | None = None
+
+    @property
+    def results(self) -> "pd.DataFrame":
+        """The last `evaluate`, from memory: the dataset's columns, `output` and each score."""
+        if self._tried is None:
+            raise RunStateError("There are no results until `evaluate` has finished.")
+        return results_frame(*self._tried)
+
+    @property
+    def failures(self) -> "pd.DataFrame":
+        """The rows of `results` that failed, with the reasons in `failure`.
+
+        The app or a scorer failed, a bool is false, or a judge's score is on the bad side of 0.5.
+        """
+        results = self.results
+        return results[results["failure"].notna()]
 
     async def evaluate(
         self,
@@ -93,13 +104,16 @@ class Evaluation:
         app_version: str | None = None,
         run_name: str | None = None,
         baseline: str | None = None,
+        parameters: Mapping[str, Any] | None = None,
     ) -> dict[str, Any]:
         """Call and score each row, and return `{scorer: summary, "model_latency": {"mean": s}}`.
 
         `model` is a function, or an object with `predict`. With none, the dataset's `output` column
         is scored. If anything failed, `failures` counts it, by scorer and under `model`.
         The app is by default the collection, and its version a digest of the model.
+        `parameters`, such as the prompt, are stored with the run and shown when runs are compared.
         """
+        self._tried = None
         called = None if model is None else Model(model)
         around = tracing.current_scope()
         stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{new_id()[:4]}"
@@ -114,6 +128,7 @@ class Evaluation:
             label=self.evaluation_name,
             description=self.description,
             baseline=baseline,
+            parameters=parameters or {},
             dataset_spec=self._spec(called),
             mode=Mode.APP_INVOCATION if called else Mode.LOG_INGESTION,
         )
@@ -125,7 +140,11 @@ class Evaluation:
         self, model: Model | None, add_run: Callable[[str], Run], workers: Workers
     ) -> dict[str, Any]:
         spec = self._spec(model)
-        rows, dataset_name = read_rows(self.dataset, self._wanted_columns(model))
+        saved = version_of(self.dataset) if is_saved(self.dataset) else None
+        dataset = saved.rows if saved else self.dataset
+        rows, dataset_name = read_rows(dataset, self._wanted_columns(model))
+        if saved:
+            spec, dataset_name = saved.dataset_spec(spec), saved.name
         mapped = ColumnMap.inferred(spec, rows, is_logged=model is None)
         examples = mapped.examples(rows)
         fields = {*FIELDS, *spec} - {"input_id"} if model else logged_fields(examples[0]).keys()
@@ -139,10 +158,11 @@ class Evaluation:
         ids = sorted(example.input_id for example in examples)
         run = self.run = add_run(dataset_name or f"dataset-{derive_input_id(ids)[:8]}")
 
-        trials = self._try_all(run, examples, app, scorings, workers)
+        trials = self._try_all(run, examples, saved, app, scorings, workers)
         if (state := run.state()).is_cancelled:
             raise RunStateError(f"Run {run.run_name!r} was cancelled after {len(trials)} rows.")
 
+        self._tried = trials, scorings
         summary: dict[str, Any] = {}
         errors = [trial.error for trial in trials if trial.error is not None]
         failures = {"model": len(errors)}
@@ -154,7 +174,8 @@ class Evaluation:
             failures[report.name] = report.failed_count
             failures[f"{report.name}.summarize"] = int(report.summary_error is not None)
             store_report(run.warehouse, state, report)
-        if outputs := auto_summarize([trial.output for trial in trials]):
+        answers = [trial.output for trial in trials if model]
+        if outputs := auto_summarize([None if isinstance(a, str | list) else a for a in answers]):
             summary["output"] = outputs
         if model:
             seconds = [trial.seconds for trial in trials if trial.seconds is not None]
@@ -167,23 +188,25 @@ class Evaluation:
         self,
         run: Run,
         examples: list[Example],
+        saved: Version | None,
         app: BoundApp | None,
         scorings: list[Scoring],
         workers: Workers,
-    ) -> list[_Trial]:
-        trials: dict[int, _Trial] = {}
+    ) -> list[Trial]:
+        trials: dict[int, Trial] = {}
 
         def score(place: int, answer: Answer) -> None:
             subject = answer.subject()
-            output = subject.fields.get("output") if app else None
-            trials[place] = _Trial(
-                None if isinstance(output, str | list) else output,
+            trials[place] = Trial(
+                invocation.remaining[place],
+                subject.target.record_id,
+                subject.fields.get("output"),
                 answer.seconds if answer.error is None else None,
                 answer.error,
                 [scoring.score(subject, workers.resolve) for scoring in scorings],
             )
 
-        with run.invocation(examples * self.trials) as invocation:
+        with run.invocation(examples * self.trials, saved) as invocation:
             try:
                 record_all(invocation, app, workers, self.max_concurrency, score)
             finally:

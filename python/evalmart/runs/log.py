@@ -19,6 +19,7 @@ class Action(StrEnum):
 
     CREATED = "created"  # app_version, and RunConfig's fields with the judge as judge_name
     UPDATED = "updated"  # description, label
+    DATASET_CHOSEN = "dataset_chosen"  # dataset_name, dataset_version
     INVOCATION_STARTED = "invocation_started"  # input_count
     HEARTBEAT = "heartbeat"  # input_count
     INVOCATION_ENDED = "invocation_ended"  # input_count, record_count, error_count, is_complete
@@ -94,7 +95,7 @@ class RunState:
             self.settings, self.created_at = attributes | self.settings, event.timestamp
         elif self.is_cancelled:
             return
-        elif action == Action.UPDATED:
+        elif action in (Action.UPDATED, Action.DATASET_CHOSEN):
             self.settings |= attributes
         elif action in (Action.INVOCATION_STARTED, Action.HEARTBEAT, Action.INVOCATION_ENDED):
             self._invoked({**attributes, "action": action, "at": event.timestamp})

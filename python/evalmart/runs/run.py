@@ -4,13 +4,14 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from evalmart.datasets.arguments import Binding
 from evalmart.datasets.examples import Example
 from evalmart.datasets.rows import rows_of
+from evalmart.datasets.saved import Version, is_saved, version_of
 from evalmart.errors import BuildError, InputError, NotFoundError, RunStateError
 from evalmart.runs import comparison, links, requests, results
 from evalmart.runs.app_function import AppFunction
@@ -18,6 +19,7 @@ from evalmart.runs.calling import BoundApp, record_all
 from evalmart.runs.config import Mode, RunConfig, SourceType, check_count, examples_of
 from evalmart.runs.invocation import Invocation, close_if_dead
 from evalmart.runs.log import Action, RunState, append_events, end_run, read_runs, write_event
+from evalmart.runs.parameters import changed_parameters, parameters_in
 from evalmart.runs.run_scoring import score_run
 from evalmart.runs.status import RunStatus
 from evalmart.runs.workers import own_loop
@@ -41,6 +43,7 @@ class Run:
         warehouse: Warehouse,
         state: RunState,
         find_main_method: Callable[[str], Callable[..., Any]],
+        find_run: Callable[[str], "Run"] | None = None,
     ) -> None:
         self.warehouse = warehouse
         self.run_id = state.run_id
@@ -49,6 +52,7 @@ class Run:
         self.app_version: str = state.settings["app_version"]
         self._last_state = state
         self._find_main_method = find_main_method
+        self._find_run = find_run
         self._build: Future[DbtResult] | None = None
 
     def __repr__(self) -> str:
@@ -64,24 +68,34 @@ class Run:
     def description(self) -> str | None:
         return self.state().settings.get("description")
 
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """What the run was made with, such as its prompt and model."""
+        return parameters_in(self._last_state.settings.get("parameters"))
+
     def start(self, input_df: Any = None, *, max_workers: int | None = None) -> RunStatus:
         """Call the app on each input that has no record yet, and wait for all of them.
 
-        `input_df` is a pandas or Snowpark DataFrame or a list of dicts, unless the source is a
-        table. One worker, the default, calls a plain function in this thread.
+        `input_df` is a pandas or Snowpark DataFrame, a list of dicts or a saved dataset, unless
+        the source is a table. One worker, the default, calls a plain function in this thread.
         """
         check_count("max_workers", max_workers)
         state = self._changeable("started")
         stored = {
             f.name: state.settings[f.name] for f in fields(RunConfig) if f.name in state.settings
         }
-        config = RunConfig(**stored)
-        examples = examples_of(rows_of(self._dataset(config, input_df)), config)
+        config = RunConfig(**stored | {"parameters": self.parameters})
+        dataset, saved = self._dataset(config, input_df), None
+        if is_saved(dataset):
+            saved = self._saved_version(state, dataset)
+            dataset = saved.rows
+            config = replace(config, dataset_spec=saved.dataset_spec(config.columns))
+        examples = examples_of(rows_of(dataset), config)
         app, concurrency = None, 1
         if config.mode == Mode.APP_INVOCATION:
             app = _bound(self._find_main_method(self.app_version), examples)
             concurrency = max_workers or config.invocation_max_workers or 1
-        with self.invocation(examples) as invocation, own_loop() as workers:
+        with self.invocation(examples, saved) as invocation, own_loop() as workers:
             record_all(invocation, app, workers, concurrency)
         if state.metrics and invocation.remaining and not invocation.cancelled.is_set():
             self.compute_metrics(list(state.metrics))  # For the records that are new.
@@ -159,6 +173,7 @@ class Run:
             "run_id": self.run_id,
             "app_name": self.app_name,
             **state.settings,
+            "parameters": self.parameters,
             "llm_judge_name": state.settings["judge_name"],
             "status": self.get_status(),
             "created_at": datetime.fromtimestamp(state.created_at / 1e6, UTC),
@@ -175,13 +190,21 @@ class Run:
             builds.refresh(self.warehouse)
         return results.records_with_scores(self.warehouse, self.run_id, record_ids, offset, limit)
 
-    def compare(self, other: "Run") -> "pd.DataFrame":
-        """Each metric against the baseline `other`, paired by input, with interval and verdict."""
+    def compare(self, other: "Run | str") -> "pd.DataFrame":
+        """Each metric against the baseline `other`, paired by input, with interval and verdict.
+
+        `other` is a run, or the name of one of this application. The column `changed_parameters`
+        says in which parameters the two differ.
+        """
+        if isinstance(other, str) and self._find_run:
+            other = self._find_run(other)
         if not isinstance(other, Run):
-            raise InputError(f"compare needs a Run, such as app.get_run(name), not {other!r}.")
+            raise InputError(f"compare needs a Run or a run's name, not {other!r}.")
         if (self._is_behind() or other._is_behind()) and self.warehouse.can_build():
             builds.refresh(self.warehouse)
-        return comparison.compare_runs(self.warehouse, self.run_id, other.run_id)
+        compared = comparison.compare_runs(self.warehouse, self.run_id, other.run_id)
+        changes = changed_parameters(other.parameters, self.parameters)
+        return compared.assign(changed_parameters="; ".join(map(str, changes)) or None)
 
     def update(self, description: str | None = None, label: str | None = None) -> None:
         """Change what is given. An empty text removes it."""
@@ -211,11 +234,14 @@ class Run:
             raise NotFoundError(f"Run {self.run_name!r} of {self.app_name!r} has been deleted.")
         return self.state() if close_if_dead(self.warehouse, state) else state
 
-    def invocation(self, examples: Sequence[Example]) -> Invocation:
-        """One attempt at these inputs, for `record_all`."""
+    def invocation(self, examples: Sequence[Example], saved: Version | None = None) -> Invocation:
+        """One attempt at these inputs, for `record_all`. `saved` is where they came from."""
         state = self._changeable("started")
         if state.invocation_status == RunStatus.INVOCATION_IN_PROGRESS:
             raise RunStateError(f"Run {self.run_name!r} is already being invoked.")
+        if saved and "dataset_version" not in state.settings:
+            chosen = {"dataset_name": saved.name, "dataset_version": saved.number}
+            write_event(self.warehouse, state, Action.DATASET_CHOSEN, **chosen)
         if link := links.run_link(self.app_name, self.run_id):
             print(f"{self.run_name}: {link}", file=sys.stderr)
         return Invocation(self.warehouse, state, examples)
@@ -231,15 +257,28 @@ class Run:
         return state
 
     def _dataset(self, config: RunConfig, input_df: Any) -> Any:
-        if config.source_type == SourceType.DATAFRAME:
-            if input_df is None:
-                raise InputError(
-                    "This run's source_type is DATAFRAME, so start() needs an input_df."
-                )
-            return input_df
-        if input_df is not None:
+        if config.source_type == SourceType.TABLE and input_df is not None:
             raise InputError("This run reads the table in dataset_name, so it takes no input_df.")
+        if input_df is not None:
+            return input_df
+        if "dataset_version" in self.state().settings:
+            return f"{config.dataset_name}@latest"
+        if is_saved(config.dataset_name):
+            return config.dataset_name
+        if config.source_type == SourceType.DATAFRAME:
+            raise InputError("This run's source_type is DATAFRAME, so start() needs an input_df.")
         return self.warehouse.read_table(str(config.dataset_name))
+
+    def _saved_version(self, state: RunState, dataset: Any) -> Version:
+        """Starting again goes on with the version that the run began with."""
+        began = state.settings.get("dataset_name"), state.settings.get("dataset_version")
+        saved = version_of(dataset, default=began[1])
+        if began[1] and began != (saved.name, saved.number):
+            raise InputError(
+                f"Run {self.run_name!r} began with {began[0]}@{began[1]}. "
+                f"Add a new run for {saved.name}@{saved.number}."
+            )
+        return saved
 
     def _is_behind(self) -> bool:
         state, built_until = self.state(), self._published().get("updated_at")

@@ -25,10 +25,14 @@ class Selection:
     run_name: str | None = None
     record_id: str | None = None
     before: datetime | None = None
+    user_id: str | None = None
+    session_id: str | None = None
 
     def __post_init__(self) -> None:
         if all(value is None for value in vars(self).values()):
-            raise InputError("Say what to purge: an application, a run, a record or an age.")
+            raise InputError(
+                "Say what to purge: an application, a run, a record, a user, a session or an age."
+            )
         if self.run_name is not None and self.app_name is None:
             raise InputError("A run is named within its application, so give that too (--app).")
 

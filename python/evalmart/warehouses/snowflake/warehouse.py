@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 APPEND_SECONDS = 60.0
+_NEED_USAGE = (EventType.RUN, EventType.DATASET)
 
 logger = logging.getLogger("evalmart")
 
@@ -95,7 +96,7 @@ class Snowflake:
     def append(self, events: Sequence[Event]) -> None:
         """In an outage the events wait on disk. A missing grant raises and stores nothing."""
         with suppress(UnreachableError):
-            for app_name in {e.app_name for e in events if e.event_type == EventType.RUN}:
+            for app_name in {e.app_name for e in events if e.event_type in _NEED_USAGE}:
                 self._require_usage(app_name)
             for app_name, app_version in list(self._unregistered):
                 self.register_app(app_name, app_version)
@@ -147,7 +148,7 @@ class Snowflake:
         if not self._readable_apps() & {None, app_name}:
             raise PrivilegeError(
                 f"This role needs USAGE on the application {app_name!r} to read or change its "
-                f"runs; {self.session.ask_for(f' --app {shlex.quote(app_name)}')}."
+                f"runs and datasets; {self.session.ask_for(f' --app {shlex.quote(app_name)}')}."
             )
 
     def _reading_needs(self) -> str:
