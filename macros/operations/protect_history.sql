@@ -2,7 +2,7 @@
 
 {# Why this build could erase stored rows, or none. #}
 {% macro danger_to_history() %}
-    {% if invocation_args_dict.get('sample') and evalmart.setting('tables') %}
+    {% if invocation_args_dict.get('sample') and (evalmart.setting('tables') or evalmart.monitored_tables()) %}
         {{ return(
             'with --sample, the rows outside the sample would leave their runs. Add `--exclude package:evalmart`.'
         ) }}

@@ -15,9 +15,10 @@ from evalmart.errors import (
 from evalmart.records.instrumenting import instrument
 from evalmart.runs.status import RunStatus
 from evalmart.startup import build, flush, init, query
+from evalmart.tracing import context
 
 if TYPE_CHECKING:
-    from evalmart.feedback.ratings import add_feedback
+    from evalmart.feedback.ratings import add_feedback, remove_feedback
     from evalmart.records.call_search import get_call, get_calls
     from evalmart.records.calls import Call
     from evalmart.records.curation import Dataset
@@ -37,6 +38,7 @@ _LAZY = {
     "Evaluation": "evalmart.runs.evaluation",
     "Scorer": "evalmart.scorers",
     "add_feedback": "evalmart.feedback.ratings",
+    "remove_feedback": "evalmart.feedback.ratings",
     "get_call": "evalmart.records.call_search",
     "get_calls": "evalmart.records.call_search",
 }
@@ -59,12 +61,14 @@ __all__ = [
     "WarehouseError",
     "add_feedback",
     "build",
+    "context",
     "flush",
     "get_call",
     "get_calls",
     "init",
     "instrument",
     "query",
+    "remove_feedback",
 ]
 
 

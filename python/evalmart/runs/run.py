@@ -8,14 +8,12 @@ from dataclasses import fields, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from evalmart.datasets.arguments import Binding
 from evalmart.datasets.examples import Example
 from evalmart.datasets.rows import rows_of
 from evalmart.datasets.saved import Version, is_saved, version_of
 from evalmart.errors import BuildError, InputError, NotFoundError, RunStateError
 from evalmart.runs import comparison, links, requests, results
-from evalmart.runs.app_function import AppFunction
-from evalmart.runs.calling import BoundApp, record_all
+from evalmart.runs.calling import bound_main_method, record_all
 from evalmart.runs.config import Mode, RunConfig, SourceType, check_count, examples_of
 from evalmart.runs.invocation import Invocation, close_if_dead
 from evalmart.runs.log import Action, RunState, append_events, end_run, read_runs, write_event
@@ -93,7 +91,7 @@ class Run:
         examples = examples_of(rows_of(dataset), config)
         app, concurrency = None, 1
         if config.mode == Mode.APP_INVOCATION:
-            app = _bound(self._find_main_method(self.app_version), examples)
+            app = bound_main_method(self._find_main_method(self.app_version), examples)
             concurrency = max_workers or config.invocation_max_workers or 1
         with self.invocation(examples, saved) as invocation, own_loop() as workers:
             record_all(invocation, app, workers, concurrency)
@@ -304,19 +302,3 @@ class Run:
                 self._build = None
         if cause := results.judge_error(self.warehouse, self.run_id, result.build_id):
             raise BuildError(f"Run {self.run_name!r} could not be judged: {cause}")
-
-
-def _bound(main_method: Callable[..., Any], examples: Sequence[Example]) -> BoundApp:
-    """The input is the main method's first argument, and columns fill the others by name."""
-    function = AppFunction(main_method)
-    owner = f"The main method {getattr(main_method, '__qualname__', type(main_method).__name__)}"
-    if function.input_parameter is None:
-        raise InputError(f"{owner} must take the input as its first argument.")
-    binding = Binding(
-        owner,
-        function.signature,
-        examples[0].row,
-        input_parameter=function.input_parameter,
-        keeps_defaults=True,
-    )
-    return BoundApp(function, {e.number: binding.arguments(e.row, e.fields) for e in examples})
