@@ -1,7 +1,7 @@
 {# `evalmart_feedback`: people's ratings in the user's models. #}
 
 {# A query for the ratings as scores. `known` is a relation of the other scores, which lend a
-   metric its spelling and its direction. #}
+   metric its spelling and its direction, and a label its spelling. #}
 {% macro feedback_scores(known) %}
     select
         ratings.record_id,
@@ -11,16 +11,18 @@
         coalesce(ratings.rater, 'anonymous') as judge_name,
         case when ratings.unit_score between 0 and 1 then ratings.unit_score end as score,
         case
-            when ratings.unit_score between 0 and 1 then 'scored'
+            when ratings.rating is null or ratings.unit_score between 0 and 1 then 'scored'
             when ratings.unit_score is null then 'no_number'
             else 'out_of_range'
         end as status,
         case
-            when ratings.unit_score between 0 and 1 then ratings.remark
+            when ratings.rating is null or ratings.unit_score between 0 and 1 then ratings.remark
             else 'The rating ' || ratings.rating || ' is not on the scale ' || ratings.scale || '.'
         end as explanation,
         cast(null as varchar) as details,
-        ratings.rated_at as scored_at
+        ratings.rated_at as scored_at,
+        case when ratings.rating is null then coalesce(labels.label, ratings.label) end as label,
+        ratings.is_sampled
     from (
         {% for given in evalmart.as_list(evalmart.setting('feedback')) %}
             {{ 'union all' if not loop.first }}
@@ -28,18 +30,30 @@
             {{ evalmart.feedback_rows(entry, 'entry ' ~ loop.index ~ ' of evalmart_feedback') }}
         {% endfor %}
     ) as ratings
+    {% set used %}(
+        select distinct records.app_name, others.metric_name, others.higher_is_better, others.label
+        from {{ known }} as others
+        inner join {{ ref('evalmart__records') }} as records on others.record_id = records.record_id
+        where others.source != 'human'
+    ){% endset %}
     left join (
         select
             app_name, {{ evalmart.spelling('metric_name') }} as spelling,
-            min(metric_name) as metric_name, {{ evalmart.direction() }} as higher_is_better
-        from (
-            select distinct records.app_name, others.metric_name, others.higher_is_better
-            from {{ known }} as others
-            inner join {{ ref('evalmart__records') }} as records on others.record_id = records.record_id
-            where others.source != 'human'
-        ) as used
+            min(metric_name) as metric_name, {{ evalmart.direction() }} as higher_is_better, count(label) > 0 as has_labels
+        from {{ used }} as used
         group by app_name, {{ evalmart.spelling('metric_name') }}
     ) as metrics on ratings.app_name = metrics.app_name and {{ evalmart.spelling('ratings.metric_name') }} = metrics.spelling
+    left join (
+        select app_name, metric_name, {{ evalmart.spelling('label') }} as spelling, min(label) as label
+        from {{ used }} as used
+        group by app_name, metric_name, {{ evalmart.spelling('label') }}
+        -- Labels that differ only in spelling are taken as they are written.
+        having min(label) = max(label)
+    ) as labels
+        on ratings.app_name = labels.app_name and metrics.metric_name = labels.metric_name
+        and {{ evalmart.spelling('ratings.label') }} = labels.spelling
+    -- Beside scores, a column that merely has the name `label` may be anything, such as a run's label.
+    where ratings.rating is not null or ratings.is_meant_as_label or metrics.has_labels
 {% endmacro %}
 
 
@@ -59,7 +73,9 @@
         {% do evalmart.fail('the scale in ' ~ where ~ ' must be [lowest, highest], not ' ~ entry.scale ~ '.') %}
     {% endif %}
     {% set text = {} %}
-    {% for field in ['record_id', 'app_name', 'run_name', 'input_id', 'metric_name', 'score', 'rater', 'comment'] %}
+    {% for field in [
+        'record_id', 'app_name', 'run_name', 'input_id', 'metric_name', 'score', 'label', 'rater', 'comment', 'is_sampled',
+    ] %}
         {% do text.update({field: "coalesce(nullif(trim(" ~ evalmart.column_text(found.get(field)) ~ "), ''), "
             ~ evalmart.literal(entry.get(field)) ~ ')'}) %}
     {% endfor %}
@@ -69,7 +85,7 @@
             {% for key in (['record_id'] if 'record_id' in found else ['app_name', 'run_name', 'input_id']) %}
                 {{ 'and' if not loop.first }} records.{{ key }} = {{ text[key] }}
             {% endfor %}
-        where {{ text.score }} is not null
+        where coalesce({{ text.score }}, {{ text.label }}) is not null
     {% endset %}
     {% set is_placed = 'records.record_id is not null and ' ~ text.metric_name ~ ' is not null' %}
     {% set unit_score %}
@@ -77,7 +93,7 @@
             {%- for word, is_good in evalmart.rating_words().items() %}
             when {{ evalmart.literal(word) }} then {{ is_good | int }}
             {%- endfor %}
-            else ({{ evalmart.column_number(found.score) }} - {{ evalmart.number(scale[0]) }})
+            else ({{ evalmart.column_number(found.get('score')) }} - {{ evalmart.number(scale[0]) }})
                 / {{ evalmart.number(scale[1] | float - scale[0] | float) }}
         end
     {% endset %}
@@ -97,30 +113,34 @@
         {{ evalmart.literal(scale | join(' to ')) }} as scale,
         {{ unit_score }} as unit_score,
         {{ text.comment }} as remark,
-        {{ evalmart.column_time(found.get('rated_at')) }} as rated_at
+        {{ evalmart.column_time(found.get('rated_at')) }} as rated_at,
+        {{ text.label }} as label,
+        {{ ('score' not in found or 'label' in (entry.get('columns') or {})) | lower }} as is_meant_as_label,
+        coalesce(lower({{ text.is_sampled }}) in ('true', 'yes', '1'), false) as is_sampled
     {{ joined }} and {{ is_placed }}
 {% endmacro %}
 
 
 {# The entry's columns by field: those under `columns`, and those that are named like a field. #}
 {% macro feedback_columns(entry, where) %}
-    {% set constants = ['app_name', 'run_name', 'metric_name', 'rater'] %}
-    {% set fields = constants + ['record_id', 'input_id', 'score', 'comment', 'rated_at'] %}
+    {% set constants = ['app_name', 'run_name', 'metric_name', 'rater', 'is_sampled'] %}
+    {% set fields = constants + ['record_id', 'input_id', 'score', 'label', 'comment', 'rated_at'] %}
     {% set options = ['model', 'package', 'source', 'columns', 'scale', 'higher_is_better'] %}
     {% do evalmart.check_keys(entry, where, [], options + constants) %}
     {% set mapped = entry.get('columns') or {} %}
     {% do evalmart.check_keys(mapped, '`columns` of ' ~ where, [], fields) %}
     {% set columns = evalmart.user_columns(entry, where) %}
-    {% set implied = ['score', 'metric_name'] + ([] if 'input_id' in mapped else ['record_id']) %}
+    {% set implied = ['metric_name'] + ([] if 'input_id' in mapped else ['record_id']) %}
     {% set present = columns | map(attribute='name') | map('lower') | list if columns else implied %}
     {% set found = {} %}
-    {% for field in fields if field in mapped or field == 'score' or (field in present and field not in entry) %}
+    {% set needed = [] if 'label' in mapped or 'label' in present else ['score'] %}
+    {% for field in fields if field in mapped or field in needed or (field in present and field not in entry) %}
         {% do found.update({field: evalmart.find_column(columns, mapped.get(field, field), where)}) %}
     {% endfor %}
     {% for field in ['metric_name'] + ([] if 'record_id' in found else ['input_id', 'app_name', 'run_name'])
         if field not in found and entry.get(field) is none %}
         {% do evalmart.fail(
-            where ~ ' has no ' ~ field ~ '. Ratings need a metric_name, a score, and either a record_id '
+            where ~ ' has no ' ~ field ~ '. Ratings need a metric_name, a score or label, and either a record_id '
             ~ 'or an app_name, run_name and input_id.'
         ) %}
     {% endfor %}

@@ -1,4 +1,4 @@
-{# The CTEs up to `checks`: each row of the CTE `declared` with the run that it is about, if there is one. #}
+{# The CTEs up to `chosen`: each row of the CTE `declared` with the run that it is about, if there is one. #}
 {% macro checks_with_runs() %}
     entries as (
         {% for entry in [{}] + evalmart.as_list(evalmart.setting('tables')) | select('mapping') | list %}
@@ -50,7 +50,7 @@
             unmet.empty_table_name,
             runs.run_id, runs.run_name as found_run_name, runs.run_number, runs.is_from_table,
             runs.record_count, runs.error_count, runs.mean_latency_ms, runs.p95_latency_ms, runs.cost_usd,
-            {{ evalmart.expected_count('runs') }} as expected_count,
+            {{ evalmart.expected_count('runs') }} - runs.record_count as unreached_count,
             baselines.baseline is not null as is_baseline
         from declared
         left join unmet on declared.gate_number = unmet.gate_number
@@ -67,15 +67,11 @@
     chosen as (
         {% set preference = 'order by is_baseline, run_number desc' %}
         select * from matching
-        qualify row_number() over (partition by gate_number, check_name {{ preference }}) = 1
+        qualify row_number() over (partition by gate_number, check_name, segment_name {{ preference }}) = 1
             -- A table's run may carry old dates, so a newer run from Python is checked beside it, not instead.
             or (
                 is_from_table and not is_baseline
-                and row_number() over (partition by gate_number, check_name, is_from_table {{ preference }}) = 1
+                and row_number() over (partition by gate_number, check_name, segment_name, is_from_table {{ preference }}) = 1
             )
-    ),
-
-    checks as (
-        select *, row_number() over (order by gate_number, check_name, run_id) as check_id from chosen
     )
 {% endmacro %}

@@ -4,7 +4,7 @@
         *,
         -- The end of the scale that the limit guards against, so that a failure never helps a run.
         case
-            when check_name = 'min_pass_rate' then 0
+            when check_name in ('min_pass_rate', 'min_pass_all_k') then 0
             when not is_unit_scale then null
             -- A limit beyond 0 to 1 shows that a scorer has another scale, though no score has yet.
             when source not in ('judge', 'human') and abs(limit_value) > 1 then null
@@ -13,14 +13,18 @@
         end as worst_value
     from (
         select
-            checks.check_id, checks.check_name, checks.limit_value, checks.threshold, checks.accepts_missing,
-            checks.run_id, checks.metric_name,
-            checks.expected_count - checks.record_count as unreached_count,
+            checks.check_id, checks.check_name, checks.limit_value, checks.k, checks.run_id, checks.metric_name,
+            coalesce(checks.threshold, {{ evalmart.pass_threshold('metrics') }}) as threshold,
+            -- A failed trial is no pass, whatever else the gate accepts.
+            checks.accepts_missing and checks.check_name != 'min_pass_all_k' as drops_failures,
             coalesce(metrics.source, 'record') as source,
             metrics.judge_name,
             metrics.metric_version,
             coalesce(metrics.higher_is_better, false) as higher_is_better,
-            coalesce(metrics.is_unit_scale, false) as is_unit_scale
+            coalesce(metrics.is_unit_scale, false) as is_unit_scale,
+            coalesce(metrics.is_label, false) as is_label,
+            coalesce(metrics.is_pairwise, false) as is_pairwise,
+            coalesce(metrics.is_per_record, true) as is_per_record
         from checks
         left join {{ ref('evalmart__run_metrics') }} as metrics
             on checks.run_id = metrics.run_id and checks.metric_name = metrics.metric_name
@@ -35,6 +39,6 @@
         qualify row_number() over (
             partition by checks.check_id, metrics.source, case when metrics.source != 'human' then metrics.judge_name end
             order by metrics.judge_name nulls first, metrics.last_scored_at desc nulls last, metrics.metric_version
-        ) = 1
+        ) = 1 and {{ evalmart.is_no_juror('checks.check_id', 'metrics') }}
     ) as found
 {% endmacro %}

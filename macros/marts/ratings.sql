@@ -1,7 +1,7 @@
 {# A query for what people said of each record and metric. Several raters are averaged. #}
-{% macro mean_ratings() %}
+{% macro mean_ratings(ratings=none) %}
     select record_id, metric_name, avg(score) as human_score, count(*) as rating_count
-    from {{ ref('evalmart__scores') }}
+    from {{ ratings or ref('evalmart__scores') }}
     where source = 'human' and score is not null
     group by record_id, metric_name
 {% endmacro %}
@@ -41,7 +41,7 @@
 
 {# `ratings` is a query for is_placed, unit_score and rating. #}
 {% macro report_unused_ratings(ratings, table_name, scale) %}
-    {% set is_unread = 'is_placed and not coalesce(unit_score between 0 and 1, false)' %}
+    {% set is_unread = 'is_placed and rating is not null and not coalesce(unit_score between 0 and 1, false)' %}
     {% set lost, unread, example = run_query(
         'select count(case when not is_placed then 1 end), count(case when ' ~ is_unread ~ ' then 1 end), '
         ~ "min(case when " ~ is_unread ~ " then ':' || left(rating, 40) end) from (" ~ ratings ~ ') as ratings'

@@ -10,14 +10,17 @@
 {% endmacro %}
 
 
-{# {column: {key, kind}} for the dataset columns that are carried along. #}
+{# {column: {key, kind}} for the dataset columns and context attributes that are carried along. #}
 {% macro carried_columns(taken) %}
     {% set kinds = {} %}
-    {% for entry in evalmart.as_list(evalmart.setting('tables')) if entry is mapping and entry.get('carry') %}
-        {% set columns = evalmart.user_columns(entry, 'evalmart_tables') %}
-        {% for name in evalmart.as_list(entry.carry) %}
-            {% set kind = evalmart.find_column(columns, name, 'evalmart_tables').kind %}
-            {% do kinds.update({name: kind if kinds.get(name, kind) == kind else 'varchar'}) %}
+    {% for setting in ['tables', 'monitors'] %}
+        {% for entry in evalmart.as_list(evalmart.setting(setting)) if entry is mapping and entry.get('carry') %}
+            {% set where = 'evalmart_' ~ setting %}
+            {% set columns = evalmart.user_columns(entry, where) if evalmart.table_relation(entry) else [] %}
+            {% for name in evalmart.as_list(entry.carry) %}
+                {% set kind = evalmart.find_column(columns, name, where).kind %}
+                {% do kinds.update({name: kind if kinds.get(name, kind) == kind else 'varchar'}) %}
+            {% endfor %}
         {% endfor %}
     {% endfor %}
     {% for name in evalmart.as_list(evalmart.setting('carry')) %}{% do kinds.setdefault(name, 'varchar') %}{% endfor %}
@@ -29,24 +32,28 @@
 {% endmacro %}
 
 
-{# {column: {name, is_human}}. Metrics that the settings name have a column before they have a score. #}
+{# A record's value for a carried column or context attribute, as text. #}
+{% macro carried_text(records, key) -%}
+    coalesce(
+        {{ evalmart.json_text(records ~ '.dataset_row', [key]) }},
+        {{ evalmart.json_text(records ~ '.context_attributes', [key]) }}
+    )
+{%- endmacro %}
+
+
+{# {column: {name, is_human, is_label}}. Metrics that the settings name have a column before they have a score. #}
 {% macro metric_columns(taken, most=500) %}
-    {% set metrics = ref('evalmart__metrics') %}
+    {% set used = evalmart.used_metrics(most + 1) %}
+    {% set declared = evalmart.setting('metrics') if evalmart.setting('metrics') is mapping else {} %}
     {% set wanted = [] %}
     {% set entries = evalmart.as_list(evalmart.setting('tables')) + evalmart.as_list(evalmart.setting('monitors')) %}
     {% for entry in entries if entry is mapping %}
-        {% for name in evalmart.as_list(entry.get('metrics')) %}{% do wanted.append((name | string, false)) %}{% endfor %}
-    {% endfor %}
-    {% if evalmart.existing('evalmart__metrics') %}
-        {# Oldest first, so that a new metric never takes an older one's column. The prefix keeps
-           dbt from reading a name such as 1.0 as a number. #}
-        {% for name, who in run_query(
-            "select ':' || metric_name, case when source = 'human' then 'human' else 'other' end from " ~ metrics
-            ~ ' where metric_name is not null group by 1, 2 order by min(first_scored_at) nulls last, 1, 2 limit ' ~ (most + 1)
-        ) %}
-            {% do wanted.append((name[1:], who == 'human')) %}
+        {% for name in evalmart.as_list(entry.get('metrics')) | map('string') %}
+            {% set has_labels = declared.get(name) is mapping and 'labels' in declared[name] %}
+            {% do wanted.append((name, false, has_labels or (name, false, true) in used)) %}
         {% endfor %}
-    {% endif %}
+    {% endfor %}
+    {% do wanted.extend(used) %}
     {% set wanted = wanted | unique(case_sensitive=true) | list %}
     {% if wanted | length > most %}
         {% do log(
@@ -54,24 +61,66 @@
         ) %}
     {% endif %}
     {% set columns = {} %}
-    {% for name, is_human in wanted[:most] %}
-        {% set column = evalmart.claim_column(name ~ (' (human)' if is_human else ''), taken, 'metric') %}
-        {% do columns.update({column: {'name': name, 'is_human': is_human}}) %}
+    {% for name, is_human, is_label in wanted[:most] %}
+        {% set has_both = is_label and (name, is_human, false) in wanted %}
+        {% set suffix = (' (human)' if is_human else '') ~ (' (label)' if has_both else '') %}
+        {% set column = evalmart.claim_column(name ~ suffix, taken, 'metric') %}
+        {% do columns.update({column: {'name': name, 'is_human': is_human, 'is_label': is_label}}) %}
     {% endfor %}
     {{ return(columns) }}
 {% endmacro %}
 
 
-{# A query for every rating, and one other score per record and metric: the judge's, else the
-   latest. Judges' scores are unique already, which spares most rows the sort. #}
-{% macro one_score_per_metric() %}
-    {% set columns, scores = 'record_id, metric_name, source, judge_name, score', ref('evalmart__scores') %}
-    select {{ columns }} from {{ scores }} where source in ('judge', 'human')
+{# (name, is_human, is_label) of the metrics that have scores. Oldest first, so that a new metric never takes
+   an older one's column. The prefix keeps dbt from reading a name such as 1.0 as a number. #}
+{% macro used_metrics(most) %}
+    {% set query %}
+        select
+            ':' || metric_name,
+            case when source = 'human' then 'human' else 'other' end,
+            case when is_label then 'label' else 'number' end
+        from ({{ evalmart.with_scorer_traits('(select * exclude (threshold) from ' ~ ref('evalmart__metrics') ~ ')') }}) as used
+        where metric_name is not null
+        group by 1, 2, 3
+        order by min(first_scored_at) nulls last, 1, 2, 3
+        limit {{ most }}
+    {% endset %}
+    {% set used = [] %}
+    {% for name, who, what in (run_query(query) if evalmart.is_built_today('evalmart__metrics', 'level') else []) %}
+        {% do used.append((name[1:], who == 'human', what == 'label')) %}
+    {% endfor %}
+    {{ return(used) }}
+{% endmacro %}
+
+
+{# `dbt compile` may find a table that an earlier release built, without a newer column. #}
+{% macro is_built_today(name, column) %}
+    {{ return(evalmart.existing(name) and column in evalmart.column_names_of(evalmart.existing(name))) }}
+{% endmacro %}
+
+
+{# A query for one score per record and metric among those that meet `condition`, leaving out people's: the
+   jury's, else the judge's or rule's, else the latest. Those are unique already, which spares most rows the sort. #}
+{% macro one_score_per_metric(condition='true') %}
+    {% set columns, scores = 'record_id, metric_name, source, judge_name, score, status, label', ref('evalmart__scores') %}
+    select {{ columns }} from {{ scores }} as judged
+    where {{ condition }} and source = 'judge' and judge_name = 'jury'
+    union all
+    select {{ columns }} from {{ scores }} as judged
+    where {{ condition }} and source in ('judge', 'rule') and judge_name is distinct from 'jury' and not exists (
+        select 1 from {{ scores }} as jury
+        where jury.source = 'judge' and jury.judge_name = 'jury'
+            and jury.record_id = judged.record_id and jury.metric_name = judged.metric_name
+    )
     union all
     select {{ columns }} from {{ scores }} as reported
-    where source not in ('judge', 'human') and not exists (
+    where {{ condition }} and source not in ('judge', 'rule', 'human') and not exists (
         select 1 from {{ scores }} as judged
-        where judged.source = 'judge' and judged.record_id = reported.record_id and judged.metric_name = reported.metric_name
+        where judged.source in ('judge', 'rule')
+            and judged.record_id = reported.record_id and judged.metric_name = reported.metric_name
     )
-    qualify row_number() over (partition by record_id, metric_name order by scored_at desc, judge_name, metric_version) = 1
+    qualify row_number() over (
+        partition by record_id, metric_name
+        order by judge_name is distinct from 'jury', scored_at desc, judge_name, metric_version
+    ) = 1
 {% endmacro %}

@@ -15,22 +15,23 @@
         from (
             select *, lag(run_number) over ({{ like_runs }}) as previous_number
             from (
-                select *, {{ evalmart.is_usable_run('given') }} as is_usable from {{ ref('evalmart__runs') }} as given
+                select *, {{ evalmart.is_usable_run('given') }} as is_usable
+                from {{ ref('int_evalmart__numbered_runs') }} as given
             ) as flagged
         ) as ordered
         left join ({{ evalmart.overlapping_runs() }}) as overlapping on ordered.run_id = overlapping.run_id
-        left join {{ ref('evalmart__runs') }} as previous
+        left join {{ ref('int_evalmart__numbered_runs') }} as previous
             on ordered.app_name = previous.app_name
             and coalesce(ordered.previous_number, overlapping.previous_number) = previous.run_number
     ) as runs
-    left join {{ ref('evalmart__runs') }} as baseline
+    left join {{ ref('int_evalmart__numbered_runs') }} as baseline
         on runs.app_name = baseline.app_name and runs.baseline_run_name = baseline.run_name
     where runs.baseline_run_name is not null
 {% endmacro %}
 
 
 {% macro is_usable_run(run) -%}
-    ({{ run }}.record_count > 0 and {{ run }}.status != 'CANCELLED')
+    ({{ run }}.record_count > 0 and {{ run }}.cancelled_at is null)
 {%- endmacro %}
 
 
@@ -42,7 +43,7 @@
         select run_id, lag(run_number) over (partition by app_name, label, input_id order by run_number) as previous_number
         from (
             select distinct unnamed.run_id, unnamed.run_number, unnamed.app_name, unnamed.label, records.input_id
-            from {{ ref('evalmart__runs') }} as unnamed
+            from {{ ref('int_evalmart__numbered_runs') }} as unnamed
             inner join {{ ref('evalmart__records') }} as records on unnamed.run_id = records.run_id
             where
                 {{ evalmart.without('unnamed.dataset_name', '^dataset-[0-9a-f]{8}$') }} = ''

@@ -18,6 +18,34 @@
 {%- endmacro %}
 
 
+{# The value that Student's t exceeds with the small chance `tail`, for whole degrees of freedom. It is exact
+   for one and two. Beyond, it corrects the normal quantile, which is a rational approximation. #}
+{% macro t_beyond(degrees, tail) -%}
+    {%- set n, p = 'cast(' ~ degrees ~ ' as double)', '(' ~ tail ~ ')' -%}
+    {%- set r = 'sqrt(-2 * ln(' ~ p ~ '))' -%}
+    {%- set z -%}
+        ({{ r }} - (2.515517 + {{ r }} * (0.802853 + {{ r }} * 0.010328))
+            / (1 + {{ r }} * (1.432788 + {{ r }} * (0.189269 + {{ r }} * 0.001308))))
+    {%- endset -%}
+    case
+        when {{ n }} = 1 then 1 / tan(pi() * {{ p }})
+        when {{ n }} = 2 then (1 - 2 * {{ p }}) / sqrt(2 * {{ p }} * (1 - {{ p }}))
+        when {{ n }} > 2 then sqrt({{ n }} * (exp(
+            power({{ z }} / (1 + (power({{ z }}, 2) + 3) / (48 * power({{ n }} - 0.5, 2))), 2) / ({{ n }} - 0.5)
+        ) - 1))
+    end
+{%- endmacro %}
+
+
+{# Bonferroni's correction: all of `interval_count` intervals hold together, 95% of the time. #}
+{% macro joint_t_quantile(degrees, interval_count) -%}
+    case
+        when {{ interval_count }} > 1 then {{ evalmart.t_beyond(degrees, evalmart.number(0.025) ~ ' / ' ~ interval_count) }}
+        else {{ evalmart.t_quantile(degrees) }}
+    end
+{%- endmacro %}
+
+
 {# Aggregate: whether the scores lie from 0 to 1. Judges' and people's always do. A Python scorer
    declares no scale, so its values have to tell. #}
 {% macro is_unit_scale(score) -%}
@@ -35,18 +63,20 @@
 {# The same for the mean differences of `pair_totals`, which need the added values only while fewer than ten
    depart from the most common one. A few changes say little about how large the next may be, so
    the whole scale is assumed. From ten on, the largest one seen is, so that a steady small drop shows. #}
-{% macro with_difference_interval(totals) %}
+{% macro with_difference_interval(totals, interval_count=none) %}
     {% set reach = 'case when improved_count + regressed_count < 10 then 1 else largest_change end' %}
     {{ evalmart.with_interval(
         totals, 'mean_delta', 'delta_variance', 'pair_count', added=['0 - ' ~ reach, reach], lowest=-1,
-        is_added='is_unit_scale and uncommon_count < 10',
+        is_added='is_unit_scale and uncommon_count < 10', interval_count=interval_count,
     ) }}
 {% endmacro %}
 
 
 {# Plain t is far too narrow when nearly all values are equal, as near a pass rate of 1. On a known
    scale the two values in `added` therefore join the sample first. Fewer than two values give NULL. #}
-{% macro with_interval(totals, mean, variance, count, added, lowest, is_added='is_unit_scale') %}
+{% macro with_interval(totals, mean, variance, count, added, lowest, is_added='is_unit_scale', interval_count=none) %}
+    {% set degrees = 'sample_size - 1' %}
+    {% set quantile = evalmart.joint_t_quantile(degrees, interval_count) if interval_count else evalmart.t_quantile(degrees) %}
     select
         *,
         case when is_unit_scale and centre - margin < {{ lowest }} then {{ lowest }} else centre - margin end as ci_low,
@@ -54,7 +84,7 @@
     from (
         select
             *,
-            sqrt(squares / nullif(sample_size * (sample_size - 1), 0)) * {{ evalmart.t_quantile('sample_size - 1') }} as margin
+            sqrt(squares / nullif(sample_size * (sample_size - 1), 0)) * {{ quantile }} as margin
         from (
             select
                 *,

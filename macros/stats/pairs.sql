@@ -2,24 +2,39 @@
 {% macro observations(run_ids='select side_run_id from sides') %}
     {% set is_compared = 'run_id in (' ~ run_ids ~ ')' %}
     select
-        run_id, {{ evalmart.input_key() }} as input_id, record_id, {{ evalmart.scorer_columns() }},
+        app_name, run_id, {{ evalmart.input_key() }} as input_id, record_id, {{ evalmart.scorer_columns() }},
         higher_is_better, score, status, explanation
-    from ({{ evalmart.single_and_pooled_scores(is_compared) }}) as scores
+    from (
+        {{ evalmart.single_and_pooled_scores(is_compared) }}
+        union all
+        {{ evalmart.record_measures(is_compared) }}
+    ) as scores
+{% endmacro %}
+
+
+{# A query for the latency, tokens, cost and errors of the records that meet `condition`, as `single_scores`. #}
+{% macro record_measures(condition) %}
     {# A call that fails is often quick and cheap, which is no improvement. #}
-    {% for name, value, condition in [
+    {% for name, value, is_measured in [
         ('latency_ms', 'latency_ms', 'latency_ms is not null and not is_error'),
         ('total_tokens', 'total_tokens', 'total_tokens is not null and not is_error'),
         ('cost_usd', 'cost_usd', 'cost_usd is not null and not is_error'),
         ('error_rate', 'case when is_error then 1 else 0 end', 'true'),
     ] %}
-    union all
+    {{ 'union all' if not loop.first }}
     select
-        run_id, {{ evalmart.input_key() }}, record_id, '{{ name }}', 'record', null, null,
-        false, cast({{ value }} as double), 'scored', error
+        app_name, run_id, input_id, record_id, '{{ name }}', 'record', null, null,
+        false, cast({{ value }} as double), 'scored', error, null
     from {{ ref('evalmart__records') }}
-    where {{ is_compared }} and {{ condition }}
+    where {{ condition }} and {{ is_measured }}
     {% endfor %}
 {% endmacro %}
+
+
+{# A cost below one dollar is not on a scale that ends there. #}
+{% macro may_have_unit_scale() -%}
+    (source != 'record' or metric_name = 'error_rate')
+{%- endmacro %}
 
 
 {# The CTEs up to `paired`: one row per pair of runs, scorer and input. `outcome` is NULL unless both
@@ -37,6 +52,7 @@
     input_scores as (
         select
             sides.run_id, sides.baseline_run_id, observations.input_id, {{ evalmart.scorer_columns() }},
+            observations.is_per_record,
             {{ evalmart.direction() }} as higher_is_better,
             {{ evalmart.is_unit_scale('observations.score') }} as is_unit_scale,
             {{ evalmart.score_counts('run_', 'sides.is_candidate') }},
@@ -45,9 +61,13 @@
             count(case when not sides.is_candidate then 1 end) > 0 as is_in_baseline,
             avg(case when sides.is_candidate then observations.score end) as score,
             avg(case when not sides.is_candidate then observations.score end) as baseline_score
-        from ({{ evalmart.observations() }}) as observations
+        from ({{ evalmart.with_scorer_traits('(' ~ evalmart.observations() ~ ')') }}) as observations
         inner join sides on observations.run_id = sides.side_run_id
-        group by sides.run_id, sides.baseline_run_id, observations.input_id, {{ evalmart.scorer_columns() }}
+        -- Labels have no difference, and a preference is a comparison already.
+        where not observations.is_label and not observations.is_pairwise
+        group by
+            sides.run_id, sides.baseline_run_id, observations.input_id, {{ evalmart.scorer_columns() }},
+            observations.is_per_record
     ),
 
     differences as (

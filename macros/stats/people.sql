@@ -45,3 +45,29 @@
         having count(distinct coalesce(judge_name, 'anonymous')) > 1
     ) as shared on pooled.app_name = shared.app_name and pooled.metric_name = shared.metric_name
 {% endmacro %}
+
+
+{# A query for scores with no row by rater, for where every end user may be one. #}
+{% macro scores_with_people_pooled(condition='true') %}
+    {{ evalmart.single_scores("source != 'human' and " ~ condition) }}
+    union all
+    {{ evalmart.pooled_ratings(condition) }}
+{% endmacro %}
+
+
+{# A query for the label that most people gave each record. Where they are tied there is none. #}
+{% macro pooled_labels(condition='true') %}
+    select {{ evalmart.pooled_columns() }}, min(label) as label, cast(max(rating_count) as bigint) as rating_count
+    from (
+        select
+            {{ evalmart.pooled_columns() }}, label,
+            sum(count(*)) over (partition by record_id, metric_name, metric_version) as rating_count,
+            rank() over (partition by record_id, metric_name, metric_version order by count(*) desc) as place
+        from {{ ref('evalmart__scores') }}
+        where source = 'human' and label is not null and {{ condition }}
+        group by {{ evalmart.pooled_columns() }}, label
+    ) as votes
+    where place = 1
+    group by {{ evalmart.pooled_columns() }}
+    having count(*) = 1
+{% endmacro %}

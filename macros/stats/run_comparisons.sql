@@ -26,14 +26,13 @@
 {% endmacro %}
 
 
-{# A query for one row per pair of runs and scorer. #}
-{% macro pair_totals(paired, moved_targets) %}
+{# A query for one row per pair of runs and scorer, and per value of the columns in `by`. #}
+{% macro pair_totals(paired, moved_targets, by=[]) %}
+    {% set grain = (by + [evalmart.scorer_columns()]) | join(', ') %}
     select
-        paired.run_id, paired.baseline_run_id, {{ evalmart.scorer_columns() }},
+        paired.run_id, paired.baseline_run_id, {{ grain }}, is_per_record,
         {{ evalmart.direction() }} as higher_is_better,
-        -- A cost below one dollar is not on a scale that ends there.
-        count(case when not paired.is_unit_scale then 1 end) = 0
-        and (source != 'record' or metric_name = 'error_rate') as is_unit_scale,
+        count(case when not paired.is_unit_scale then 1 end) = 0 and {{ evalmart.may_have_unit_scale() }} as is_unit_scale,
         count(case when is_in_run then 1 end) as input_count,
         count(case when is_in_baseline then 1 end) as baseline_input_count,
         count(case when is_in_run and is_in_baseline then 1 end) as shared_count,
@@ -55,12 +54,11 @@
     from (
         select
             *,
-            count(delta) over (partition by run_id, baseline_run_id, {{ evalmart.scorer_columns() }}, round(delta, 9))
-                as alike_count
+            count(delta) over (partition by run_id, baseline_run_id, {{ grain }}, round(delta, 9)) as alike_count
         from {{ paired }}
     ) as paired
     left join {{ moved_targets }} as moved
         on paired.run_id = moved.run_id and paired.baseline_run_id = moved.baseline_run_id
         and paired.input_id = moved.input_id and paired.source != 'record'
-    group by paired.run_id, paired.baseline_run_id, {{ evalmart.scorer_columns() }}
+    group by paired.run_id, paired.baseline_run_id, {{ grain }}, is_per_record
 {% endmacro %}

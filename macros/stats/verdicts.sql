@@ -1,16 +1,18 @@
 {# A query for the rows of `estimated` that are worth showing, with what a reader must know of each. #}
-{% macro with_comparison_note(estimated, run_pairs) %}
-    {% set metric = 'run_id, baseline_run_id, metric_name' %}
+{% macro with_comparison_note(estimated, run_pairs, by=[]) %}
+    {% set metric = (['run_id', 'baseline_run_id', 'metric_name'] + by) | join(', ') %}
     {% set baseline_scorer = 'min(case when baseline_input_count > 0 then ' ~ evalmart.scorer_label('totals') ~ ' end)' %}
     select
         metrics.*,
         pairs.baseline_run_name,
         case
             when metrics.baseline_run_id is null then 'There is no run named ' || pairs.baseline_run_name || '.'
-            when input_count = 0 then 'Only the baseline has this metric.'
-            when any_baseline_scorer is null then 'The baseline does not have this metric.'
+            when input_count = 0 then 'Only the baseline has this metric{{ " in this segment" if by }}.'
+            when any_baseline_scorer is null then 'The baseline does not have this metric{{ " in this segment" if by }}.'
             when baseline_input_count = 0 then 'Not comparable: scored by ' || {{ evalmart.scorer_label('metrics') }}
                 || ', but the baseline by ' || coalesce(like_baseline_scorer, any_baseline_scorer) || '.'
+                || case when source = 'judge' then ' `evalmart rejudge` scores a run again with the judge and rubric of today.'
+                    else '' end
             when pair_count = 0 then 'No input has a value in both runs.'
             else nullif(trim(
                 case when pair_count = 1 then 'One pair gives no interval.' else '' end
@@ -44,8 +46,9 @@
 {% endmacro %}
 
 
-{# A query for the rows of `noted` in the columns of evalmart__run_comparisons. #}
-{% macro comparison_verdicts(noted) %}
+{# A query for the rows of `noted` in the columns of evalmart__run_comparisons, followed by those in `extra`.
+   Rows that are about a part of the runs bring their own run_record_count and baseline_record_count. #}
+{% macro comparison_verdicts(noted, extra=[], is_part=false) %}
     select
         runs.app_name,
         runs.run_id,
@@ -74,10 +77,12 @@
         noted.note,
         noted.baseline_input_count - noted.pair_count as baseline_unpaired_count,
         {%- for side, run, column in [('run_', 'runs', 'failed_count'), ('baseline_', 'baseline', 'baseline_failed_count')] %}
-        case when noted.{{ side }}row_count > 0 then
-            noted.{{ side }}failed_count + {{ evalmart.unreached_count(run, 'noted.source', 'noted.' ~ side ~ 'row_count') }}
-        end as {{ column }}{{ ',' if not loop.last }}
+        {%- set record_count = 'noted.' ~ side ~ 'record_count' if is_part else run ~ '.record_count' %}
+        case when noted.{{ side }}row_count > 0 then noted.{{ side }}failed_count + {{ evalmart.unreached_count(
+            'noted', record_count if is_part else evalmart.expected_count(run), record_count, 'noted.' ~ side ~ 'row_count'
+        ) }} end as {{ column }}{{ ',' if not loop.last }}
         {%- endfor %}
+        {%- for column in extra %}, noted.{{ column }}{% endfor %}
     from {{ noted }} as noted
     inner join {{ ref('evalmart__runs') }} as runs on noted.run_id = runs.run_id
     left join {{ ref('evalmart__runs') }} as baseline on noted.baseline_run_id = baseline.run_id

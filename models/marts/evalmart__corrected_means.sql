@@ -2,7 +2,14 @@
 -- judge's score, and is read at the judge's mean over all inputs.
 {% set grain = 'run_id, ' ~ evalmart.scorer_columns() %}
 
-with ratings as ({{ evalmart.mean_ratings() }}),
+-- People who choose what to rate choose the odd cases, so a random sample, if there is one, stands alone.
+with usable as (
+    select * from {{ ref('evalmart__scores') }}
+    where source = 'human' and score is not null and run_id is not null
+    qualify rank() over (partition by run_id, metric_name order by coalesce(is_sampled, false) desc) = 1
+),
+
+ratings as ({{ evalmart.mean_ratings('usable') }}),
 
 scores as (
     select
@@ -16,10 +23,7 @@ scores as (
     where
         scores.source != 'human'
         and scores.score is not null
-        and scores.run_id in (
-            select rated.run_id from {{ ref('evalmart__scores') }} as rated
-            where rated.source = 'human'
-        )
+        and scores.run_id in (select usable.run_id from usable)
 ),
 
 inputs as (
@@ -88,6 +92,14 @@ select
     {{ evalmart.within_scale('estimated.estimate_centre + estimated.estimate_margin') }} as ci_high,
     {{ evalmart.within_scale('estimated.human_mean') }} as human_mean,
     estimated.ci_low as human_ci_low,
-    estimated.ci_high as human_ci_high
+    estimated.ci_high as human_ci_high,
+    samples.run_id is not null as is_sampled
 from estimated
 inner join {{ ref('evalmart__runs') }} as runs on estimated.run_id = runs.run_id
+left join (
+    select distinct
+        run_id,
+        metric_name
+    from usable
+    where is_sampled
+) as samples on estimated.run_id = samples.run_id and estimated.metric_name = samples.metric_name

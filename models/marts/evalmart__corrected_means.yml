@@ -40,3 +40,5 @@ models:
         description: The lower end of the 95% interval of the ratings alone.
       - name: human_ci_high
         description: The upper end of that interval.
+      - name: is_sampled
+        description: Whether the ratings used are marked as a random sample. If a run has such ratings of a metric, its others are left out.

@@ -1,20 +1,6 @@
 {% set grain = 'day, app_name, app_version, is_live' %}
 
-with records as (
-    select
-        record_id,
-        app_name,
-        app_version,
-        is_error,
-        latency_ms,
-        total_tokens,
-        cost_usd,
-        cast(started_at as date) as day,
-        run_id is null as is_live
-    from {{ ref('evalmart__records') }}
-    -- The records of a deleted run stay in their table, but no longer count.
-    where run_id is null or run_id in (select runs.run_id from {{ ref('evalmart__runs') }} as runs)
-),
+with records as ({{ evalmart.dated_records() }}),
 
 traffic as (
     select
@@ -31,12 +17,7 @@ traffic as (
     group by {{ grain }}
 ),
 
--- In live traffic every end user may be a rater, so people are pooled.
-scores as (
-    {{ evalmart.single_scores("source != 'human'") }}
-    union all
-    {{ evalmart.pooled_ratings() }}
-),
+scores as ({{ evalmart.scores_with_people_pooled() }}),
 
 totals as (
     select

@@ -3,7 +3,8 @@ version: 2
 models:
   - name: evalmart__gate_failures
     description: >-
-      The rows of `evalmart__gate_results` that failed. Any row fails the test `evalmart_gates_pass`.
+      The rows of `evalmart__gate_results` that failed. A row fails the test `evalmart_gates_pass`, or with the
+      severity `warn` makes `evalmart_gates_warn` warn.
     columns:
       - name: gate_number
         description: '{{ doc("evalmart_gate_number") }}'
@@ -33,3 +34,9 @@ models:
         description: '{{ doc("evalmart_gate_failed_count") }}'
       - name: failure_rule
         description: '{{ doc("evalmart_failure_rule") }}'
+      - name: segment_name
+        description: The name under the gate's `by`. NULL for a limit on the whole run.
+      - name: segment_value
+        description: The segment that was checked.
+      - name: severity
+        description: '{{ doc("evalmart_severity") }}'

@@ -2,6 +2,8 @@ with declared as ({{ evalmart.declared_checks() }}),
 
 {{ evalmart.checks_with_runs() }},
 
+{{ evalmart.checks_by_segment() }},
+
 {{ evalmart.measured_checks() }},
 
 metric_names as (
@@ -20,7 +22,7 @@ metric_names as (
     group by run_id
 ),
 
-decided as (
+compared as (
     select
         measured.*,
         metric_names.listed,
@@ -28,9 +30,23 @@ decided as (
             when measured.check_name like 'min%' then {{ evalmart.at_least('actual_value', 'limit_value') }}
             else {{ evalmart.at_least('limit_value', 'actual_value') }}
         end, false) as is_within_limit,
+        -- With no records or no such segment there is a better reason to give.
+        coalesce(
+            evidence_count < min_count and record_count > 0 and (segment_name is null or segment_value is not null), false
+        ) as is_too_small,
         {{ evalmart.failure_rule() }} as failure_rule
     from measured
     left join metric_names on measured.run_id = metric_names.run_id
+),
+
+-- A small segment is excused only if another one is checked, since a gate passes only on evidence.
+decided as (
+    select
+        *,
+        not is_too_small or count(case when not is_too_small then 1 end) over (
+            partition by gate_number, check_name, run_id, segment_name, scorer_source, judge_name
+        ) = 0 as is_checked
+    from compared
 )
 
 select
@@ -45,8 +61,14 @@ select
     check_name,
     limit_value,
     actual_value,
-    is_within_limit and failure_rule is distinct from 'fails_gate' as is_passed,
+    case
+        when is_checked then is_within_limit and not is_too_small and failure_rule is distinct from 'fails_gate'
+    end as is_passed,
     {{ evalmart.gate_reason() }} as reason,
     failed_count,
-    failure_rule
+    failure_rule,
+    segment_name,
+    segment_value,
+    severity,
+    is_checked
 from decided

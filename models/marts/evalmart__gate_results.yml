@@ -3,7 +3,7 @@ version: 2
 models:
   - name: evalmart__gate_results
     description: >-
-      One row per limit in `evalmart_gates`, and run and scorer that it applies to.
+      One row per limit in `evalmart_gates`, and run, scorer and segment that it applies to.
     columns:
       - name: gate_number
         description: '{{ doc("evalmart_gate_number") }}'
@@ -28,10 +28,18 @@ models:
       - name: actual_value
         description: '{{ doc("evalmart_actual_value") }}'
       - name: is_passed
-        description: Whether the run meets the limit.
+        description: Whether the run meets the limit. NULL for a segment that is not checked.
       - name: reason
         description: '{{ doc("evalmart_reason") }}'
       - name: failed_count
         description: '{{ doc("evalmart_gate_failed_count") }}'
       - name: failure_rule
         description: '{{ doc("evalmart_failure_rule") }}'
+      - name: segment_name
+        description: The name under the gate's `by`. NULL for a limit on the whole run.
+      - name: segment_value
+        description: The segment that was checked.
+      - name: severity
+        description: '{{ doc("evalmart_severity") }}'
+      - name: is_checked
+        description: False for a segment with fewer inputs than `min_count`.

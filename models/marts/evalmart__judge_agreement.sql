@@ -15,6 +15,30 @@ pairs as (
     where scores.source != 'human' and scores.score is not null
 ),
 
+-- A score's class is high or low, and a label is its own.
+classed as (
+    select
+        {{ grain }},
+        rating_count,
+        false as is_label,
+        case when judge_score >= 0.5 then 'high' else 'low' end as judge_class,
+        case when human_score >= 0.5 then 'high' else 'low' end as human_class
+    from pairs
+    union all
+    select
+        {{ grain }},
+        rating_count,
+        true as is_label,
+        label as judge_class,
+        human_label as human_class
+    from ({{ evalmart.labels_beside_peoples() }}) as labelled
+    where score is null
+),
+
+kappas as ({{ evalmart.kappas('classed', grain) }}),
+
+costs as ({{ evalmart.costs_per_score('kappas') }}),
+
 ranked as (
     select
         *,
@@ -26,8 +50,6 @@ ranked as (
 totals as (
     select
         {{ grain }},
-        count(*) as pair_count,
-        cast(sum(rating_count) as bigint) as rating_count,
         -- A Python scorer's numbers may be on any scale, and then only correlations mean anything.
         min(judge_score) >= 0 and max(judge_score) <= 1 as is_same_scale,
         count(case when judge_score >= 0.5 and human_score >= 0.5 then 1 end) as both_high,
@@ -43,26 +65,30 @@ totals as (
     group by {{ grain }}
 )
 
+{% set has_classes = 'coalesce(is_same_scale, true)' %}
+
 select
-    {{ grain }},
+    kappas.app_name,
+    {{ evalmart.scorer_columns('kappas') }},
     pair_count,
     rating_count,
     correlation,
     rank_correlation,
     mean_judge_score,
     mean_human_score,
-    case when is_same_scale then cast(both_high + both_low as double) / pair_count end as agreement,
-    case
-        when is_same_scale
-            then 2 * cast(both_high * both_low - only_judge_high * only_human_high as double) / nullif(
-                (both_high + only_judge_high) * (both_low + only_judge_high)
-                + (both_high + only_human_high) * (both_low + only_human_high), 0
-            )
-    end as kappa,
+    case when {{ has_classes }} then agreement end as agreement,
+    case when {{ has_classes }} then kappa end as kappa,
     case when is_same_scale then mean_judge_score - mean_human_score end as bias,
     case when is_same_scale then mean_distance end as mean_absolute_error,
     case when is_same_scale then both_high end as both_high_count,
     case when is_same_scale then both_low end as both_low_count,
     case when is_same_scale then only_judge_high end as only_judge_high_count,
-    case when is_same_scale then only_human_high end as only_human_high_count
-from totals
+    case when is_same_scale then only_human_high end as only_human_high_count,
+    case when {{ has_classes }} then kappa_ci_low end as kappa_ci_low,
+    case when {{ has_classes }} then kappa_ci_high end as kappa_ci_high,
+    costs.cost_per_score_usd,
+    costs.cost_usd,
+    kappas.is_label
+from kappas
+left join totals on kappas.app_name = totals.app_name and {{ evalmart.same_scorer('kappas', 'totals') }}
+left join costs on kappas.app_name = costs.app_name and {{ evalmart.same_scorer('kappas', 'costs') }}

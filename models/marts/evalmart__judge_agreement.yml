@@ -29,9 +29,9 @@ models:
       - name: mean_human_score
         description: People's mean on these records.
       - name: agreement
-        description: The share of records that both call high or both call low.
+        description: The share of records that both call high or both call low, or give the same label.
       - name: kappa
-        description: "Cohen's kappa of high and low: 0 is chance and 1 is perfect. NULL if both always give the same one."
+        description: "Cohen's kappa of high and low, or of the labels: 0 is chance and 1 is perfect. NULL if both always give the same one."
       - name: bias
         description: The judge's mean less people's.
       - name: mean_absolute_error
@@ -44,3 +44,13 @@ models:
         description: Records that the judge calls high and people low.
       - name: only_human_high_count
         description: Records that people call high and the judge low.
+      - name: kappa_ci_low
+        description: The lower end of kappa's 95% interval.
+      - name: kappa_ci_high
+        description: The upper end of that interval.
+      - name: cost_per_score_usd
+        description: What one of this scorer's scores has cost, on average. A jury's is that of its judges. NULL if a call has no price, or a scorer reports none.
+      - name: cost_usd
+        description: That times its scores in the application, rated or not. A reply that several records share counts for each.
+      - name: is_label
+        description: Whether the metric gives labels. Only the counts, `agreement`, kappa and cost are then given.

@@ -7,21 +7,44 @@
 {% set carried = evalmart.carried_columns(taken) %}
 {% set metrics = evalmart.metric_columns(taken) %}
 
-with pivoted as (
+with scores as (
+    {{ evalmart.one_score_per_metric() }}
+    union all
+    select
+        record_id,
+        metric_name,
+        source,
+        judge_name,
+        score,
+        status,
+        null as label
+    from {{ ref('evalmart__scores') }}
+    where source = 'human'
+    union all
+    select
+        record_id,
+        metric_name,
+        source,
+        null as judge_name,
+        null as score,
+        'scored' as status,
+        label
+    from ({{ evalmart.pooled_labels() }}) as majority
+),
+
+pivoted as (
     select
         record_id,
         {% for metric in metrics.values() %}
-            {% set is_it = 'metric_name = ' ~ evalmart.literal(metric.name) %}
-            {% if metric.is_human %}
-                avg(case when {{ is_it }} and source = 'human' then score end) as score_{{ loop.index }},
-            {% else %}
-                max(case when {{ is_it }} and source != 'human' then score end) as score_{{ loop.index }},
-            {% endif %}
+            {{ 'avg' if metric.is_human and not metric.is_label else 'max' }}(case
+                when metric_name = {{ evalmart.literal(metric.name) }} and source {{ '=' if metric.is_human else '!=' }} 'human'
+                    then {{ 'label' if metric.is_label else 'score' }}
+            end) as score_{{ loop.index }},
         {% endfor %}
         min(case when source = 'judge' then judge_name end) as first_judge,
         max(case when source = 'judge' then judge_name end) as last_judge,
-        count(*) - count(score) as unscored_count
-    from ({{ evalmart.one_score_per_metric() }}) as scores
+        count(case when not {{ evalmart.is_scored() }} then 1 end) as unscored_count
+    from scores
     group by record_id
 )
 
@@ -30,7 +53,7 @@ select
         records.{{ column }},
     {% endfor %}
     {% for column, field in carried.items() %}
-        try_cast({{ evalmart.json_text('records.dataset_row', [field.key]) }} as {{ field.kind }}) as {{ column }},
+        try_cast({{ evalmart.carried_text('records', field.key) }} as {{ field.kind }}) as {{ column }},
     {% endfor %}
     {% for column in metrics %}
         pivoted.score_{{ loop.index }} as {{ column }},

@@ -3,9 +3,9 @@ version: 2
 models:
   - name: evalmart__record_scores
     description: >-
-      One row per record, with a column for each carried dataset column, each metric, and people's mean rating
-      of each metric (`<metric>_human`). A metric's column holds the judge's score, else the latest scorer's.
-      The texts are in `evalmart__records`.
+      One row per record, with a column for each carried column or attribute, each metric, and people's mean rating
+      of each metric (`<metric>_human`). A metric's column holds the jury's score, else the judge's or rule's, else
+      the latest scorer's. That of a metric with labels is text. The texts are in `evalmart__records`.
     columns:
       - name: record_id
         description: '{{ doc("evalmart_record_id") }}'

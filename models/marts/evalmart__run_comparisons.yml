@@ -4,7 +4,7 @@ models:
   - name: evalmart__run_comparisons
     description: >-
       One row per run that has a baseline, metric and scorer. Inputs are paired by id, and only scores of the
-      same judge and version are compared.
+      same judge and version are compared. Labels and pairwise metrics have no rows.
     columns:
       - name: app_name
         description: '{{ doc("evalmart_app_name") }}'

@@ -37,7 +37,7 @@ models:
       - name: scored_input_count
         description: Inputs with a score, which is the sample size of the interval.
       - name: coverage
-        description: The share of the run's records that have a score.
+        description: The share of the run's records that have a score. Those that it never reached count against it.
       - name: last_scored_at
         description: '{{ doc("evalmart_last_scored_at") }}'
       - name: failed_count
@@ -48,3 +48,11 @@ models:
         description: '{{ doc("evalmart_inapplicable_count") }}'
       - name: is_unit_scale
         description: Whether the scale is 0 to 1. A Python scorer's is while all of its scores in the application's runs lie there.
+      - name: is_label
+        description: Whether the metric gives labels. It then has counts and no mean.
+      - name: is_pairwise
+        description: Whether the mean is a win rate against the baseline.
+      - name: is_per_record
+        description: False for session and pairwise metrics, where a record without a score is no failure.
+      - name: threshold
+        description: The metric's own `threshold` for a pass, if it sets one.

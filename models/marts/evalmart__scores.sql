@@ -33,8 +33,8 @@ with reported as (
                 {{ shared }},
                 'human' as source,
                 null as request_key,
-                null as label,
-                false as is_sampled
+                label,
+                is_sampled
             from rated
         ) as given
         qualify row_number() over (

@@ -33,6 +33,17 @@ MISTAKES = [
     ("check_gate", GATE | {"min_score": "nan"}, "must be a number, not 'nan'"),
     ("check_gate", GATE | {"min_score": None}, "must be a number, not 'None'"),
     ("check_gate", GATE | {"min_pass_rate": 0.5}, "`threshold` and `min_pass_rate` together"),
+    ("check_gate", GATE | {"min_pass_all_k": 0.5}, "`k` and `min_pass_all_k` together"),
+    ("check_gate", GATE | {"min_pass_all_k": 0.5, "k": 1.5}, "must be a whole number, not '1.5'"),
+    ("check_gate", GATE | {"min_score": 1, "by": {"a": 1}}, "must name a segment"),
+    (
+        "check_gate",
+        GATE | {"min_score": 1, "severity": "fail"},
+        "warn or error, not 'fail'",
+    ),
+    ("check_alert", GATE | {"max_dorp": 1}, "Unknown key 'max_dorp'"),
+    ("check_alert", GATE | {"max_drop": -0.1}, "must be a number, at least 0"),
+    ("check_alert", GATE | {"window_days": 0}, "window_days in the entry must be a number from 1"),
     ("check_gate", {"app_name": "a", "min_score": 1}, "needs the name of one `metric`"),
 ]
 NOTHING = {"tables": [], "feedback": [], "monitors": [], "gates": []}
@@ -94,6 +105,7 @@ def test_with_no_events_the_tables_are_empty_and_a_misspelt_metric_is_named(proj
     assert outcome.exit_code == 0, outcome.printed
     assert "the application 'support' has no run named 'released'" in outcome.printed
     counts = "select sum(estimated_size) as total, count(*) > 15 as is_all from duckdb_tables()"
+    counts += " where table_name != 'evalmart__prices'"
     printed = project.run("evalmart", "sql", counts, "--format", "json").stdout
     assert json.loads(printed) == [{"total": 0, "is_all": True}]
 

@@ -74,7 +74,10 @@ def second(project, server, first):
         },
     )
     project.edit("seeds/tickets.csv", {"invoice?,billing": "invoice?,accounts"})
-    project.edit("dbt_project.yml", {"sample_rate: 0.25": "sample_rate: 0.5", "0.8": "0.9"})
+    project.edit(
+        "dbt_project.yml",
+        {"sample_rate: 0.25": "sample_rate: 0.5", "score: 0.8": "score: 0.9, min_coverage: 0.8"},
+    )
     # As a BI tool would, this keeps the published file open throughout.
     with duckdb.connect(project.folder / ".evalmart/evalmart.duckdb", read_only=True):
         return build(project, server, "second")
@@ -239,7 +242,8 @@ def test_every_public_column_is_described_and_flat(project, second):
     unlike, nested = {}, set()
     for key in public:
         node, columns = manifest[key], catalog[key]["columns"]
-        assert node["description"] and "app_name" in columns, key
+        assert node["description"], key
+        assert ("app_name" in columns) == (node["name"] != "evalmart__prices"), key
         described = {name for name, column in node["columns"].items() if column["description"]}
         if different := described ^ set(columns):
             unlike[node["name"]] = different
@@ -287,7 +291,7 @@ def test_the_snowflake_emulator_gives_the_same_tables(first, tmp_path):
             set(),
             {"evalmart_gates_pass"},
         ), outcome.printed
-        assert "mean score 0.6 is below min_score 0.8" in outcome.printed
+        assert "mean score 0.5 is below min_score 0.8" in outcome.printed
         assert len(account.cortex_calls) == len(first.prompts)
         for name in (
             "scores",

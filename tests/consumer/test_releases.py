@@ -21,6 +21,7 @@ RELEASES = {
 TABLE_KEYS = {"only_baseline": {"baseline": "released"}}
 GATE_KEYS = {"same_name": {"run_name": "candidate"}}
 COLUMNS = {"run_name": "run_name", "input_id": "input_id", "started_at": "opened_on"}
+COLUMNS["latency_ms"] = "waited"
 SETTINGS = {
     "tables": [
         {"model": app, "app_name": app, "columns": COLUMNS} | TABLE_KEYS.get(app, {})
@@ -42,7 +43,8 @@ def release(project, commit):
     for app, commits in RELEASES.items():
         values = ", ".join(f"('{run}', '{thumb}')" for run, thumb in commits[commit].items())
         (project.folder / "models" / f"{app}.sql").write_text(
-            "select run_name, score, input_id, date '2026-01-01' as opened_on "
+            "select run_name, score, input_id, date '2026-01-01' as opened_on, "
+            "length(score) as waited "
             f"from (values {values or ('', '')}) as runs (run_name, score), "
             "range(3) as tickets (input_id) where run_name != ''",
             encoding="utf-8",
@@ -90,8 +92,8 @@ def test_a_gate_checks_the_run_that_the_model_yields_now(released, app, expected
 def test_a_commit_is_compared_with_the_one_before_it_whatever_their_names(released):
     assert released[0].sql(
         "select run_name, baseline_run_name, mean_delta from evalmart__run_comparisons "
-        "where app_name = 'worse' and metric_name = 'liked'"
-    ).fetchall() == [("a11c", "f00d", -1)]
+        "where app_name = 'worse' and metric_name = 'latency_ms'"
+    ).fetchall() == [("a11c", "f00d", len("down") - len("up"))]
 
 
 def test_the_build_counts_the_ratings_that_it_cannot_read(released):

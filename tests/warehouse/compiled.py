@@ -74,6 +74,10 @@ def compiled(tmp_path_factory):
             create table evalmart__records as from published.evalmart__records limit 0;
             create table evalmart__scores as from published.evalmart__scores limit 0;
             create table evalmart__runs as from published.evalmart__runs limit 0;
+            create table evalmart__metrics as from published.evalmart__metrics limit 0;
+            create table evalmart__judge_calls as from published.evalmart__judge_calls limit 0;
+            create view int_evalmart__numbered_runs as
+                select *, null as cancelled_at from evalmart__runs;
             create table stg_evalmart__table_rows as
                 select *, 0 as table_position from evalmart__records;
         """)

@@ -2,7 +2,7 @@
 
 import itertools
 
-from evalmart.attributes import ScoreAttributes
+from evalmart.attributes import DATASET_ROW, ScoreAttributes
 from evalmart.events import EventType, new_event
 from evalmart.runs.log import Action, run_event
 from tests.workspace import NOON, root
@@ -18,6 +18,7 @@ def run(
     metric="quality",
     latencies=None,
     expected=None,
+    columns=None,
     ending=None,
     by=(),
     **settings,
@@ -25,7 +26,8 @@ def run(
     """A finished run. Each item of `scores` is a score, a status, None for a crash, or a list of
     such trials.
 
-    Input `n` has the records `<app>/<name>/<n>/<trial>`. `by` goes to `score`.
+    Input `n` has the records `<app>/<name>/<n>/<trial>`. `columns` has each input's dataset row,
+    and `by` goes to `score`.
     """
     run_id = f"{app}/{name}"
     events = []
@@ -36,6 +38,8 @@ def run(
             attributes |= {"~cost.cost": 0.01, "~cost.num_tokens": 10}
             if expected:
                 attributes["~record_root.ground_truth_output"] = expected[number]
+            if columns:
+                attributes[DATASET_ROW] = columns[number]
             options = {
                 "ms": latencies[number] if latencies else 100,
                 "error": "boom" if value is None else None,
@@ -59,8 +63,10 @@ def run(
     return events + [_next(run_event(app, run_id, *step)) for step in steps.items()]
 
 
-def score(record_id, metric, value, source="scorer", name="check", version="v1", higher=True):
-    attributes = {
+def score(
+    record_id, metric, value, source="scorer", name="check", version="v1", higher=True, extra=()
+):
+    attributes = dict(extra) | {
         ScoreAttributes.METRIC_NAME: metric,
         ScoreAttributes.STATUS if isinstance(value, str) else ScoreAttributes.SCORE: value,
         ScoreAttributes.SOURCE: source,
@@ -73,8 +79,15 @@ def score(record_id, metric, value, source="scorer", name="check", version="v1",
     return _next(new_event(EventType.SCORE, metric, attributes, app_name=app, record_id=record_id))
 
 
-def rating(record_id, value, rater="a", metric="quality"):
-    return score(record_id, metric, value, source="human", name=rater, version=None)
+def rating(record_id, value, rater="a", metric="quality", is_sampled=False):
+    extra = {ScoreAttributes.IS_SAMPLED: is_sampled}
+    return score(record_id, metric, value, source="human", name=rater, version=None, extra=extra)
+
+
+def label(record_id, text, rater=None, metric="intent"):
+    """A scorer's label, or a person's if there is a `rater`."""
+    by = {"source": "human", "name": rater, "version": None} if rater else {}
+    return score(record_id, metric, "scored", extra={ScoreAttributes.LABEL: text}, **by)
 
 
 def _next(event):

@@ -291,7 +291,7 @@ def compare_command(monkeypatch, capsys):
 
 def test_the_compare_command(compare_command):
     table = compare_command("new", "old", "--app", "up")
-    low, high = padded(np.subtract(LOW, HIGH) / 0.8, -1, 1) * 0.8
+    low, high = stats.ttest_1samp([*np.subtract(LOW, HIGH), -0.8, 0.8], 0).confidence_interval()
     row = f"quality 12 0.875 0.200 -0.675 {low:.3f} to {high:.3f} 0 12 worse"
     assert row in " ".join(table.split())
     assert "Not comparable" in compare_command("old", "new", "--app", "versions")

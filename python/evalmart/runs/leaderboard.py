@@ -15,7 +15,8 @@ def read_leaderboard(warehouse: Warehouse, **equal_to: str | None) -> list[dict[
     rows = rows_of(warehouse.query(f"select * from {runs} order by app_name, created_at", params))
     metrics = warehouse.query(
         f"select * from evalmart__run_metrics where run_id in (select run_id from {runs}) "
-        "order by metric_name, source = 'judge' desc, source, judge_name, metric_version",
+        "order by metric_name, source in ('judge', 'rule') desc, source, "
+        "judge_name is distinct from 'jury', judge_name, metric_version",
         params,
     )
     by_run: dict[str, dict[str, Any]] = {row["run_id"]: {} for row in rows}
@@ -57,6 +58,8 @@ def mean_with_counts(metric: dict[str, Any] | None) -> str:
     if metric is None:
         return ""
     mean = "no score" if metric["mean_score"] is None else f"{metric['mean_score']:.2f}"
-    if metric["unscored_count"]:
+    if metric.get("is_label"):
+        mean = f"{metric['scored_count']:,} labelled"
+    elif metric["unscored_count"]:
         mean += f" ({metric['scored_count']}/{metric['scored_count'] + metric['unscored_count']})"
     return ", ".join(filter(None, [mean, failures(metric)]))

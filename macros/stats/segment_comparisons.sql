@@ -1,0 +1,59 @@
+{# A query in the columns of evalmart__segment_comparisons, for the runs that `run_pairs` selects.
+   The steps are those of evalmart__run_comparisons, with each input in its segments. #}
+{% macro segment_comparisons(run_pairs, names) %}
+    {% set by = evalmart.segment_columns() %}
+    with {{ evalmart.paired_inputs(run_pairs) }},
+    moved_targets as ({{ evalmart.moved_targets('sides') }}),
+    input_segments as ({{ evalmart.input_segments('sides', names) }}),
+
+    segmented as (
+        select paired.*, input_segments.segment_name, input_segments.segment_value
+        from paired
+        inner join input_segments
+            on paired.run_id = input_segments.run_id and paired.baseline_run_id = input_segments.baseline_run_id
+            and paired.input_id = input_segments.input_id
+    ),
+
+    sizes as (
+        select
+            input_segments.run_id, input_segments.baseline_run_id, segment_name, segment_value,
+            count(case when sides.is_candidate then 1 end) as run_record_count,
+            count(case when not sides.is_candidate then 1 end) as baseline_record_count
+        from {{ ref('evalmart__records') }} as records
+        inner join sides on records.run_id = sides.side_run_id
+        inner join input_segments
+            on sides.run_id = input_segments.run_id and sides.baseline_run_id = input_segments.baseline_run_id
+            and coalesce(records.input_id, records.record_id) = input_segments.input_id
+        group by input_segments.run_id, input_segments.baseline_run_id, segment_name, segment_value
+    ),
+
+    -- Each segment with an interval is one more chance of a false verdict.
+    totals as (
+        select
+            parts.*, sizes.run_record_count, sizes.baseline_record_count,
+            count(case when parts.pair_count > 1 then 1 end)
+                over (partition by parts.run_id, parts.baseline_run_id, {{ evalmart.scorer_columns() }}) as segment_count
+        from ({{ evalmart.pair_totals('segmented', 'moved_targets', by) }}) as parts
+        inner join sizes on true
+            {%- for column in ['run_id', 'baseline_run_id'] + by %} and parts.{{ column }} = sizes.{{ column }}{% endfor %}
+    ),
+
+    estimated as ({{ evalmart.with_difference_interval('totals', interval_count='segment_count') }}),
+    noted as ({{ evalmart.with_comparison_note('estimated', 'run_pairs', by) }})
+    {{ evalmart.comparison_verdicts('noted', by + ['segment_count'], is_part=true) }}
+{% endmacro %}
+
+
+{# A query for the segments of each input of each pair: those that it has in the run, else in the baseline. #}
+{% macro input_segments(sides, names) %}
+    select distinct run_id, baseline_run_id, input_id, segment_name, segment_value
+    from (
+        select sides.run_id, sides.baseline_run_id, members.input_id, members.segment_name, members.segment_value
+        from ({{ evalmart.grouped_record_segments(names, 'run_id in (select side_run_id from ' ~ sides ~ ')') }}) as members
+        inner join {{ sides }} as sides on members.run_id = sides.side_run_id
+        qualify rank() over (
+            partition by sides.run_id, sides.baseline_run_id, members.input_id, members.segment_name
+            order by sides.is_candidate desc
+        ) = 1
+    ) as placed
+{% endmacro %}

@@ -1,0 +1,40 @@
+{% macro most_trials() %}{{ return(100) }}{% endmacro %}
+
+
+{# Whether a score is at the threshold or better. #}
+{% macro is_pass(score, threshold) -%}
+    case
+        when higher_is_better then {{ evalmart.at_least(score, threshold) }}
+        else {{ evalmart.at_least(threshold, score) }}
+    end
+{%- endmacro %}
+
+
+{# The threshold of a row of evalmart__run_metrics. Another scale than 0 to 1 has no default. #}
+{% macro pass_threshold(metrics) -%}
+    coalesce({{ metrics }}.threshold, case when {{ metrics }}.is_unit_scale then 0.5 end)
+{%- endmacro %}
+
+
+{# A query for each trial_count and pass_count in `inputs`, and each k up to trial_count: the chances that
+   some and that all of k trials pass, when they are drawn from those without putting any back. #}
+{% macro pass_chances(inputs) %}
+    {% set digits %}({% for digit in range(10) %}{{ ' union all ' if digit }}select {{ digit }} as digit{% endfor %}){% endset %}
+    select
+        trial_count, pass_count, k,
+        1 - {{ evalmart.chance_of_only('trial_count - pass_count') }} as pass_at_k,
+        {{ evalmart.chance_of_only('pass_count') }} as pass_all_k
+    from (select distinct trial_count, pass_count from {{ inputs }}) as outcomes
+    inner join (
+        select tens.digit * 10 + ones.digit + 1 as k from {{ digits }} as tens cross join {{ digits }} as ones
+    ) as numbers on numbers.k <= outcomes.trial_count
+{% endmacro %}
+
+
+{# C(count, k) / C(trial_count, k), as a running product, since factorials overflow. #}
+{% macro chance_of_only(count) -%}
+    case when k > {{ count }} then 0 else exp(
+        sum(ln(cast(greatest({{ count }} - k + 1, 1) as double) / (trial_count - k + 1)))
+            over (partition by trial_count, pass_count order by k rows between unbounded preceding and current row)
+    ) end
+{%- endmacro %}

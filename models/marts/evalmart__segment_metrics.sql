@@ -1,0 +1,54 @@
+-- The steps of evalmart__run_metrics, for each segment.
+with members as ({{ evalmart.grouped_record_segments(evalmart.segment_names()) }}),
+
+scores as (
+    select
+        pooled.*,
+        members.segment_name,
+        members.segment_value
+    from ({{ evalmart.scores_with_people_pooled() }}) as pooled
+    inner join members on pooled.record_id = members.record_id
+),
+
+totals as ({{ evalmart.score_totals('scores', evalmart.segment_columns()) }}),
+
+sizes as (
+    select
+        app_name,
+        run_id,
+        segment_name,
+        segment_value,
+        count(*) as record_count
+    from members
+    group by app_name, run_id, segment_name, segment_value
+),
+
+sized as (
+    select
+        totals.*,
+        runs.run_name,
+        runs.app_version,
+        sizes.record_count,
+        sizes.record_count as expected_count
+    from totals
+    inner join sizes
+        on
+            totals.app_name = sizes.app_name
+            and coalesce(totals.run_id, '') = coalesce(sizes.run_id, '')
+            and totals.segment_name = sizes.segment_name
+            and totals.segment_value = sizes.segment_value
+    left join {{ ref('evalmart__runs') }} as runs on totals.run_id = runs.run_id
+    -- The records of a deleted run stay in their table, but no longer count.
+    where totals.run_id is null or runs.run_id is not null
+),
+
+scaled as ({{ evalmart.with_scale_and_gaps('sized') }}),
+
+estimated as ({{ evalmart.with_mean_interval('scaled', 'mean_score', 'score_variance', 'scored_input_count') }})
+
+select
+    {{ evalmart.run_metric_columns() }},
+    segment_name,
+    segment_value,
+    record_count
+from estimated
