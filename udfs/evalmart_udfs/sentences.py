@@ -1,10 +1,13 @@
-"""Split an answer into the statements that groundedness checks one by one."""
+"""Split text into its Markdown blocks, and those into sentences."""
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise, zip_longest
+from typing import Literal, NamedTuple
 
 _CODE_BLOCK = re.compile(r"(^```.*?(?:^```|\Z))", re.MULTILINE | re.DOTALL)
 _LIST_MARKER = re.compile(r"(?:[-*+•>]|#{1,6}|\(?(?:\d{1,3}|[a-z])[.)])\s+")
+_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: ]+")
 _CLOSERS = "\"'”’»)\\]*_」』）"
 _CITATIONS = r"(?:\[\d{1,3}\])*"
 # Stops that are never anything else: Chinese and Japanese, Indic, Arabic and Urdu, Armenian,
@@ -28,30 +31,62 @@ _GERMAN_MONTH = re.compile(r"(?:Januar|Februar|März|Mai|Ju[nl]i|Oktober|Dezembe
 _SOMETIMES_LAST = re.compile(r"etc|inc|ltd|co|corp|jr|sr|dept|min|max|incl|\w+(?:\.\w)+", re.I)
 
 
+class Block(NamedTuple):
+    """A paragraph or line without its marker. A table's row comes with the table's `header`."""
+
+    kind: Literal["prose", "heading", "item", "code", "header", "row"]
+    text: str
+    header: str = ""
+
+    @property
+    def sentences(self) -> list[str]:
+        """Code and the rows of a table stay whole."""
+        pieces = [self.text] if self.kind in ("code", "header", "row") else _sentences(self.text)
+        return [piece.strip() for piece in pieces if any(map(str.isalnum, piece))]
+
+    @property
+    def labelled_cells(self) -> str:
+        """A row that can be read without its table: "Plan: Basic, Price: $5"."""
+        names, cells = (line.strip("|").split("|") for line in (self.header, self.text))
+        labelled = zip_longest(map(str.strip, names), map(str.strip, cells), fillvalue="")
+        return ", ".join(f"{name}: {cell}" if name else cell for name, cell in labelled if cell)
+
+
 def split_sentences(text: str) -> list[str]:
     """The sentences and list items of `text`, in order. A block of code stays whole."""
-    pieces: list[str] = []
+    return [sentence for block in split_blocks(text) for sentence in block.sentences]
+
+
+def split_blocks(text: str) -> Iterator[Block]:
+    """The blocks of `text`, in order, with wrapped lines joined again."""
     for position, part in enumerate(_CODE_BLOCK.split(text)):
         if position % 2:
-            pieces.append(part)
-        else:
-            for paragraph in _paragraphs(part):
-                pieces.extend(_sentences(paragraph))
-    return [piece.strip() for piece in pieces if any(map(str.isalnum, piece))]
+            yield Block("code", part)
+            continue
+        blocks: list[tuple[Block, list[str]]] = []
+        is_open = False
+        for line in _lines(part):
+            if is_open and line.kind == "prose" and line.text[:1].islower():
+                blocks[-1][1].append(line.text)
+            elif line.text:
+                blocks.append((line, [line.text]))
+            is_open = bool(line.text) and line.kind in ("prose", "item")
+        yield from (first._replace(text=" ".join(lines)) for first, lines in blocks)
 
 
-def _paragraphs(text: str) -> list[str]:
-    """Lines without their list markers, with wrapped lines joined again."""
-    paragraphs: list[list[str]] = []
-    is_open = False
-    for line in map(str.strip, text.splitlines()):
-        marker = _LIST_MARKER.match(line)
-        if is_open and not marker and line[:1].islower():
-            paragraphs[-1].append(line)
+def _lines(text: str) -> Iterator[Block]:
+    header = ""
+    for line, following in pairwise([*map(str.strip, text.splitlines()), ""]):
+        header = header if "|" in line else ""
+        if header:
+            yield Block("row", line, header)
+        elif "|" in line and _TABLE_RULE.fullmatch(following):
+            header = line
+            yield Block("header", line)
+        elif marker := _LIST_MARKER.match(line):
+            yield Block("heading" if line[0] == "#" else "item", line[marker.end() :])
         else:
-            paragraphs.append([line[marker.end() :] if marker else line])
-        is_open = bool(line)
-    return [" ".join(lines) for lines in paragraphs]
+            yield Block("prose", line)
 
 
 def _sentences(paragraph: str) -> Iterator[str]:
