@@ -39,6 +39,9 @@
 {# A query for the planned requests, with a new key where the old one led to no score. #}
 {% macro rejudged_requests(planned) %}
     {% set calls = ref('evalmart__judge_calls') %}
+    {% set verdict = evalmart.parse_json(
+        evalmart.udf('read_verdict') ~ "(asked.metric, asked.fields, coalesce(first_calls.raw_reply, ''))"
+    ) %}
     select
         planned.* exclude (request_key, first_key),
         case when outcomes.is_spent then md5(planned.request_key) else planned.request_key end as request_key,
@@ -50,9 +53,11 @@
         from (
             select
                 first_calls.request_key,
-                case when first_calls.status = 'replied' and {{ evalmart.json_text(
-                    evalmart.udf('read_verdict') ~ "(asked.metric, asked.fields, coalesce(first_calls.raw_reply, ''))", ['status']
-                ) }} = 'scored' then 1 else 0 end as is_good
+                case
+                    when first_calls.status = 'replied'
+                        and {{ evalmart.picked(evalmart.pick(verdict, ['status']), ['status'], 'status') }} = 'scored' then 1
+                    else 0
+                end as is_good
             from ({{ evalmart.first_final_calls('request_key in (select request_key from ' ~ planned ~ ')') }}) as first_calls
             inner join {{ planned }} as asked on first_calls.request_key = asked.request_key
             union all
