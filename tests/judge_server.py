@@ -60,7 +60,7 @@ def valid_reply(prompt, score=None, choice=None):
     instruction, shape = ["", *prompt.splitlines()][-2:]
     if choices := re.search(r"<one of (\[.*\])>", shape):
         chosen = json.loads(choices[1])[-1] if choice is None else choice
-        return json.dumps({"reason": "Scripted.", "choice": chosen})
+        return json.dumps({"analysis": "Scripted.", "choice": chosen})
     if score is None:
         top = re.search(r'"score": <\S+ to (\S+?)>', shape)
         score = json.loads(top[1]) if top else 3
@@ -69,7 +69,8 @@ def valid_reply(prompt, score=None, choice=None):
         scores = score if isinstance(score, list) else [score] * count
         entries = [{"id": n, "reason": "Scripted.", "score": s} for n, s in enumerate(scores, 1)]
         return json.dumps({parts[1]: entries})
-    return json.dumps({"reason": "Scripted.", "score": score})
+    step = {"step": 1} if '"step"' in shape else {}
+    return json.dumps({"reason": "Scripted.", "score": score, **step})
 
 
 class JudgeServer:

@@ -53,6 +53,12 @@
         'reading_version': 'integer',
         'first_key': 'varchar',
         'is_rejudged': 'boolean',
+        'shown_as': 'varchar',
+        'jury_size': 'integer',
+        'session_key': 'varchar',
+        'session_input_id': 'varchar',
+        'baseline_record_id': 'varchar',
+        'basis': 'varchar',
     }) }}
 {% endmacro %}
 

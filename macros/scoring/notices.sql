@@ -48,8 +48,9 @@
         inner join {{ evalmart.existing('int_evalmart__runs') }} as runs on requests.run_id = runs.run_id
         where runs.is_from_table
             and (
-                requests.judge_name != declared.judge_name
-                or requests.metric_version != {{ evalmart.json_text('declared.metric', ['version']) }}
+                (requests.judge_name != declared.judge_name and requests.jury_size is null)
+                or {{ evalmart.rubric_version('requests.metric_version') }}
+                    != {{ evalmart.json_text('declared.metric', ['version']) }}
             )
             and (
                 requests.requested_at >= declared.requested_at

@@ -1,40 +1,36 @@
 {#
-    A query that plans a request for each row of `wanted`: a record_id, revision, run_id, metric_name,
-    metric and judge_name, and the columns in `keep`. `held` is a relation of the requests so far.
+    A query that plans the requests for each row of `wanted`: the `subject_columns`, a metric_name, metric
+    and judge_name, and the columns in `keep`. `held` is a relation of the requests so far. A row becomes
+    one request for each judge of a jury and each order of a pair, unless `is_seated` says that it is one.
 
     Asking again after a bad reply takes a new key, since a reply is stored once for each. `first_key`
     is then the key that the text itself gives, and the same question goes to the newest key from there on.
 #}
-{% macro planned_requests(wanted, held, keep=[]) %}
-    {% set record = evalmart.json_object({
-        'input': 'records.input',
-        'output': 'records.output',
-        'ground_truth_output': 'records.ground_truth_output',
-        'query_text': 'records.query_text',
-        'retrieved_contexts': 'records.retrieved_contexts',
-        'arguments': evalmart.parse_json('records.arguments'),
-        'metadata': evalmart.parse_json('records.dataset_row'),
-        'is_error': 'records.is_error',
-        'unread_reason': 'records.unread_reason',
-    }) %}
+{% macro planned_requests(wanted, held, keep=[], is_seated=false) %}
+    {% set kept = evalmart.subject_columns() + ['metric_name', 'metric'] + keep %}
+    {% set of_seat = ['judge_name', 'shown_as', 'jury_size', 'version', 'higher_is_better'] %}
     {% set planned %}
         (
             select
-                wanted.*,
+                wanted.{{ kept | join(', wanted.') }},
+                seats.{{ of_seat | join(', seats.') }},
                 records.app_name,
-                {{ evalmart.parse_json('wanted.metric') }} as definition,
-                {{ evalmart.parse_json(evalmart.udf('plan_request') ~ '(wanted.metric, wanted.judge_name, ' ~ record ~ ')') }}
-                    as planned_call
+                {{ evalmart.parse_json(
+                    evalmart.udf('plan_request') ~ '(wanted.metric, seats.judge_name, ' ~ evalmart.judged_record() ~ ')'
+                ) }} as planned_call
             from {{ wanted }} as wanted
+            inner join seats on wanted.metric = seats.metric and wanted.judge_name = seats.asked_judge
+                {{ 'and wanted.judge_name = seats.judge_name and wanted.shown_as is not distinct from seats.shown_as'
+                    if is_seated }}
             inner join {{ ref('evalmart__records') }} as records
                 on wanted.record_id = records.record_id and wanted.revision = records.revision
+            {{ evalmart.join_judged_texts(wanted) }}
         )
     {% endset %}
-    {% set kept = ['record_id', 'revision', 'run_id', 'app_name', 'metric_name', 'metric', 'judge_name'] + keep %}
+    with seats as ({{ evalmart.seats(wanted) }})
     select
-        {%- for column in kept %}
-        flat.{{ column }},
-        {%- endfor %}
+        flat.{{ (kept + ['app_name', 'judge_name', 'shown_as']) | join(', flat.') }},
+        cast(flat.jury_size as integer) as jury_size,
         flat.version as metric_version,
         cast(flat.higher_is_better as boolean) as higher_is_better,
         coalesce(asked_again.newest_key, flat.request_key) as request_key,
@@ -45,8 +41,7 @@
         cast(flat.score as double) as score,
         flat.status,
         flat.explanation
-    from ({{ evalmart.flatten(planned, kept, {
-        'definition': evalmart.own_keys(['version', 'higher_is_better']),
+    from ({{ evalmart.flatten(planned, kept + of_seat + ['app_name'], {
         'planned_call': evalmart.own_keys([
             'request_key', 'fields', 'prompt_tokens', 'completion_tokens', 'score', 'status', 'explanation',
         ]),
@@ -57,6 +52,34 @@
         where first_key is not null
         group by first_key
     ) as asked_again on flat.request_key = asked_again.first_key
+{% endmacro %}
+
+
+{# What a request is about. `basis` changes with the other records that it shows: a session's turns, or the baseline's. #}
+{% macro subject_columns() %}
+    {{ return(['record_id', 'revision', 'run_id', 'session_key', 'session_input_id', 'baseline_record_id', 'basis']) }}
+{% endmacro %}
+
+
+{# A query for the calls that a record takes, for each metric and judge in `wanted`: at most 9 judges in 2 orders. #}
+{% macro seats(wanted) %}
+    {% set described %}
+        (
+            select
+                asked.metric,
+                asked.judge_name as asked_judge,
+                {{ evalmart.parse_json(evalmart.udf('describe_seat') ~ '(asked.metric, asked.judge_name, numbers.digits)') }}
+                    as seat
+            from (select distinct metric, judge_name from {{ wanted }} as wanted) as asked
+            cross join (
+                {% for number in range(18) %}{{ ' union all ' if not loop.first }}select '{{ number }}' as digits{% endfor %}
+            ) as numbers
+        )
+    {% endset %}
+    select * from ({{ evalmart.flatten(described, ['metric', 'asked_judge'], {
+        'seat': evalmart.own_keys(['judge_name', 'shown_as', 'jury_size', 'version', 'higher_is_better', 'needs']),
+    }) }}) as described
+    where judge_name is not null
 {% endmacro %}
 
 

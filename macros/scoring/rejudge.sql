@@ -5,14 +5,15 @@
 {% macro rejudge(app_name, run_name=none, metric_name=none, status=none, judge=none, apply=false) %}
     {% do evalmart.checked_flag(apply, 'apply') %}
     {% set ledger = evalmart.ledger('int_evalmart__judge_requests') %}
-    {% if not ledger or 'first_key' not in evalmart.column_names_of(ledger) or not evalmart.existing('evalmart__scores') %}
+    {% if not ledger or 'basis' not in evalmart.column_names_of(ledger) or not evalmart.existing('evalmart__scores') %}
         {% do evalmart.fail('rejudge chooses among the scores of a build, so build first.') %}
     {% endif %}
     {% set chosen, statuses = evalmart.scores_to_rejudge(
         {'app_name': app_name, 'run_name': run_name, 'metric_name': metric_name, 'status': status}, judge) %}
     {% set planned = evalmart.dialect('scratch_schema')() ~ '.evalmart_replanned' %}
-    {% set planning = evalmart.planned_requests(chosen, ledger, ['was']) %}
-    {% do run_query('create or replace temporary table ' ~ planned ~ ' as ' ~ planning) %}
+    {% set planning = evalmart.planned_requests('chosen', ledger) %}
+    {% do run_query('create or replace temporary table ' ~ planned ~ ' as with chosen as ' ~ chosen
+        ~ ' select * from (' ~ planning ~ ') as planning') %}
     {% set decided = '(' ~ evalmart.rejudged_requests(planned) ~ ')' %}
     {% set result = evalmart.rejudge_estimate(decided) %}
     {% if not result.score_count %}
@@ -22,12 +23,22 @@
         {% do run_query('delete from ' ~ ref('int_evalmart__verdicts') ~ " where status != 'scored' and request_key in ("
             ~ 'select request_key from ' ~ decided ~ ' as decided where is_answered)') %}
         {% do run_query('insert into ' ~ ledger ~ ' (' ~ evalmart.request_columns() | join(', ') ~ ') select '
-            ~ evalmart.as_request({'is_rejudged': 'true'}) ~ ' from ' ~ decided ~ ' as decided where was != '
-            ~ evalmart.request_identity('decided')) %}
+            ~ evalmart.as_request({'is_rejudged': 'true'}) ~ ' from (' ~ evalmart.changed_requests(decided) ~ ') as changed') %}
     {% endif %}
     {% do run_query('drop table ' ~ planned) %}
     {% do log(result.text ~ (' The next build does it.' if apply else ' Nothing is asked without `apply: true`.'), info=true) %}
     {{ return(result) }}
+{% endmacro %}
+
+
+{# A query for all the requests of each score that has one unlike the current ones. #}
+{% macro changed_requests(decided) %}
+    select decided.* from {{ decided }} as decided
+    left join {{ ref('int_evalmart__current_requests') }} as was
+        on decided.record_id = was.record_id and decided.metric_name = was.metric_name
+        and decided.shown_as is not distinct from was.shown_as
+        and {{ evalmart.request_identity('decided') }} = {{ evalmart.request_identity('was') }}
+    qualify count(case when was.record_id is null then 1 end) over (partition by decided.record_id, decided.metric_name) > 0
 {% endmacro %}
 
 
@@ -73,7 +84,8 @@
     {% set query %}
         with asked as (
             select
-                {{ evalmart.judge_model('judge_name') }} as judge_model, judge_name, request_key, count(*) as score_count,
+                {{ evalmart.judge_model('judge_name') }} as judge_model, judge_name, request_key,
+                count(case when shown_as is distinct from 'A' then 1 end) as score_count,
                 request_key is not null and not is_answered as is_call,
                 max(estimated_prompt_tokens) as prompt_tokens, max(estimated_completion_tokens) as completion_tokens
             from {{ decided }} as decided

@@ -7,7 +7,7 @@
             from {{ ref('int_evalmart__current_requests') }} as requests
             inner join {{ ref('evalmart__scores') }} as scores
                 on requests.record_id = scores.record_id and requests.metric_name = scores.metric_name
-                and requests.judge_name = scores.judge_name and scores.source = 'judge'
+                and scores.source = 'judge'
             where requests.is_wanted
         )
     {% endset %}
@@ -33,10 +33,12 @@
     {% set chosen %}
         (
             select
-                record_id, revision, run_id, metric_name, metric_version, {{ evalmart.request_identity('scores') }} as was,
+                {{ evalmart.subject_columns() | join(', ') }}, metric_name, metric_version,
                 {{ evalmart.literal(judge) if judge else evalmart.todays_judge(filters.app_name) }} as judge_name
             from {{ scores }} as scores
             where {{ conditions | join(' and ') }}
+            -- A jury or a pair is asked again as a whole. Its calls that were answered cost nothing.
+            qualify row_number() over (partition by record_id, metric_name order by scores.judge_name) = 1
         )
     {% endset %}
     {% set with_rubrics %}

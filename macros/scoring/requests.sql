@@ -1,6 +1,16 @@
 {% macro declared_metrics() %}{{ return(evalmart.literal(tojson(evalmart.setting('metrics')))) }}{% endmacro %}
 
 
+{# The entries of `evalmart_metrics` that are mappings. The UDFs say what is wrong with any other. #}
+{% macro declared_entries() %}
+    {% set declared, entries = evalmart.setting('metrics'), {} %}
+    {% for name, entry in (declared if declared is mapping else {}).items() if entry is mapping %}
+        {% do entries.update({name | string: entry}) %}
+    {% endfor %}
+    {{ return(entries) }}
+{% endmacro %}
+
+
 {# The JSON of a built-in or declared metric. The UDF fails the build if the judge cannot do it. #}
 {% macro metric_definition(name, judge) -%}
     {{ evalmart.udf('describe_metric') }}(
@@ -33,12 +43,28 @@
 
 {# A key that changes no verdict, as text. Today's declaration wins over the `stored` definition. #}
 {% macro todays_setting(metric_name, key, stored) -%}
-    {%- set declared = evalmart.setting('metrics') -%}
     case
         when false then null
-        {%- for name, entry in (declared if declared is mapping else {}).items() if entry is mapping %}
+        {%- for name, entry in evalmart.declared_entries().items() %}
         when {{ metric_name }} = {{ evalmart.literal(name) }} then {{ evalmart.literal(entry.get(key)) }}
         {%- endfor %}
         else {{ evalmart.json_text(stored, [key]) }}
     end
+{%- endmacro %}
+
+
+{# What stands for a jury's judges where one judge's name would. Its members are part of its version. #}
+{% macro jury_name(version) -%}
+    'jury ' || {{ version }}
+{%- endmacro %}
+
+
+{# A score's metric_version without what a later embedded judge adds to it. #}
+{% macro rubric_version(version) -%}
+    substr({{ version }}, 1, 12)
+{%- endmacro %}
+
+
+{% macro outcome(score) -%}
+    case {{ score }} when 1 then 'win' when 0.5 then 'tie' when 0 then 'loss' end
 {%- endmacro %}

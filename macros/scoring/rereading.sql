@@ -7,9 +7,12 @@
     {% set stale %}
         (
             select
-                stale.record_id, stale.revision, stale.run_id, stale.metric_name, stale.metric, stale.judge_name,
+                stale.{{ evalmart.subject_columns() | join(', stale.') }},
+                stale.metric_name, stale.metric, stale.judge_name, stale.shown_as, stale.metric_version as stored_version,
                 stale.requested_at, stale.is_rejudged, stale.request_key as stored_key,
-                {{ evalmart.json_object({'fields': 'stale.fields', 'status': 'stale.status', 'score': 'stale.score'}) }} as stored
+                {{ evalmart.json_object({
+                    'fields': 'stale.fields', 'status': 'stale.status', 'score': 'stale.score', 'output': 'reread.output',
+                }) }} as stored
             from {{ held }} as stale
             inner join {{ ref('evalmart__records') }} as reread
                 on stale.record_id = reread.record_id and reread.reading_version = {{ evalmart.reading_version() }}
@@ -25,6 +28,7 @@
     select {{ evalmart.as_request({
         'request_key': "case outcome when 'same' then stored_key when 'unsent' then request_key end",
         'fields': "case when outcome = 'unsent' then fields end",
+        'metric_version': "case when outcome = 'unsent' then metric_version else stored_version end",
         'first_key': 'null',
         'score': "case when outcome != 'outdated' then score end",
         'status': "case when outcome = 'outdated' then outcome else status end",
@@ -32,9 +36,12 @@
         'requested_at': 'requested_at',
     }) }}
     from (
+        with stale as {{ stale }}
         select
             planned.*,
             case
+                when planned.stored_key is not null and sent.request_key is null
+                    and planned.metric_version != planned.stored_version then 'unsent'
                 when {{ evalmart.udf('reread_request') }}(
                     planned.metric,
                     planned.stored,
@@ -43,7 +50,9 @@
                 when planned.stored_key is not null and sent.request_key is null then 'unsent'
                 else 'outdated'
             end as outcome
-        from ({{ evalmart.planned_requests(stale, held, ['requested_at', 'is_rejudged', 'stored_key', 'stored']) }}) as planned
+        from ({{ evalmart.planned_requests(
+            'stale', held, ['requested_at', 'is_rejudged', 'stored_key', 'stored_version', 'stored'], is_seated=true
+        ) }}) as planned
         left join (select distinct request_key from {{ calls }} as calls where status != 'halted') as sent
             on planned.stored_key = sent.request_key
     ) as compared

@@ -34,7 +34,7 @@
             count(case when input_usd_per_million + output_usd_per_million is null then 1 end)
         from {{ pending }} as pending
         group by judge_name, metric
-        order by min(queue_place)
+        order by min(requested_at), judge_name, min(metric_name)
     {% endset %}
     {% set branches = [] %}
     {% for row in run_query(query) %}{% do branches.append(evalmart.judging_branch(*row)) %}{% endfor %}

@@ -20,7 +20,7 @@ failures as (
 left_over as (
     select
         pending.*,
-        latest_calls.error as judge_error,
+        case when latest_calls.status = 'halted' then latest_calls.error end as judge_error,
         failures.error as own_error,
         case
             when latest_calls.status = 'halted' and latest_calls.build_id = '{{ invocation_id }}' then 'judge_error'
@@ -32,7 +32,7 @@ left_over as (
     left join latest_calls on pending.judge_name = latest_calls.judge_name
     left join failures on pending.request_key = failures.request_key
     where pending.request_key in (
-        select scores.request_key from {{ ref('evalmart__scores') }} as scores
+        select scores.request_key from {{ ref('int_evalmart__judge_scores') }} as scores
         where scores.status in ('pending', 'retryable')
     )
 )
@@ -41,7 +41,7 @@ select
     app_name,
     judge_name,
     reason,
-    max(case when reason = 'judge_error' then judge_error else own_error end) as error,
+    max(coalesce(judge_error, own_error)) as error,
     count(*) as call_count,
     cast(sum(estimated_prompt_tokens) as bigint) as estimated_prompt_tokens,
     cast(sum(estimated_completion_tokens) as bigint) as estimated_completion_tokens,

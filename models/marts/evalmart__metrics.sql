@@ -7,8 +7,10 @@ with used as (
         count(distinct run_id) as run_count,
         avg(score) as mean_score,
         min(scored_at) as first_scored_at,
-        max(scored_at) as last_scored_at
+        max(scored_at) as last_scored_at,
+        {{ evalmart.is_unit_scale('score') }} as is_unit_scale
     from {{ ref('evalmart__scores') }}
+    where run_id is null or run_id in (select runs.run_id from {{ ref('int_evalmart__runs') }} as runs)
     group by app_name, {{ evalmart.scorer_columns() }}
 ),
 
@@ -20,10 +22,17 @@ definitions as (
         max_by(metric, requested_at) as metric
     from {{ ref('int_evalmart__judge_requests') }}
     group by metric_name, metric_version
+    union all
+    select
+        metric_name,
+        metric_version,
+        max_by(metric, scored_at) as metric
+    from {{ ref('int_evalmart__rule_scores') }}
+    group by metric_name, metric_version
 )
 
 select
-    used.*,
+    used.* exclude (is_unit_scale),
     {{ evalmart.json_text('definitions.metric', ['kind']) }} as kind,
     {{ evalmart.json_text('definitions.metric', ['rubric']) }} as rubric,
     {{ evalmart.finite(evalmart.json_text('definitions.metric', ['scale', 0])) }} as scale_low,
@@ -33,6 +42,7 @@ select
     coalesce({{ evalmart.json_text('definitions.metric', ['level']) }}, 'record') as level,
     {{ evalmart.todays_setting('used.metric_name', 'description', 'definitions.metric') }} as description,
     nullif({{ evalmart.json_text('definitions.metric', ['choices']) }}, '[]') as choices,
-    nullif({{ evalmart.json_text('definitions.metric', ['labels']) }}, '[]') as labels
+    nullif({{ evalmart.json_text('definitions.metric', ['labels']) }}, '[]') as labels,
+    used.is_unit_scale
 from used
 left join definitions on used.metric_name = definitions.metric_name and used.metric_version = definitions.metric_version

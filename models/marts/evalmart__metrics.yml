@@ -55,3 +55,5 @@ models:
         description: JSON text of each choice as a pair of its name and its score.
       - name: labels
         description: JSON text of the list of labels that may be given.
+      - name: is_unit_scale
+        description: Whether every score is from 0 to 1.

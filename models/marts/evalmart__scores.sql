@@ -2,19 +2,39 @@
 record_id, metric_name, metric_version, higher_is_better, judge_name, score, status, explanation, details, scored_at
 {% endset %}
 
+{% set judged = [
+    ('int_evalmart__judge_scores', 'request_key', 'shown_as is null'),
+    ('int_evalmart__pairwise_scores', 'request_key', 'true'),
+    ('int_evalmart__jury_scores', 'null', 'true'),
+] %}
+
 with reported as (
+    {% for name, request_key, condition in judged %}
+        select
+            {{ shared }},
+            'judge' as source,
+            cast({{ request_key }} as varchar) as request_key,
+            session_input_id,
+            label,
+            false as is_sampled
+        from {{ ref(name) }}
+        where {{ condition }}
+        union all
+    {% endfor %}
     select
-        {{ shared }},
-        'judge' as source,
-        request_key,
-        cast(null as varchar) as label,
+        {{ shared | replace('judge_name', 'null as judge_name') }},
+        'rule' as source,
+        null as request_key,
+        null as session_input_id,
+        label,
         false as is_sampled
-    from {{ ref('int_evalmart__judge_scores') }}
+    from {{ ref('int_evalmart__rule_scores') }}
     union all
     select
         {{ shared }},
         source,
         null as request_key,
+        null as session_input_id,
         label,
         is_sampled
     from {{ ref('int_evalmart__reported_scores') }}
@@ -33,6 +53,7 @@ with reported as (
                 {{ shared }},
                 'human' as source,
                 null as request_key,
+                null as session_input_id,
                 label,
                 is_sampled
             from rated
@@ -54,7 +75,8 @@ with reported as (
 
 select
     scores.record_id,
-    records.input_id,
+    -- A session is known by how it began. Its last words, often thanks, would make trials of unlike sessions.
+    coalesce(scores.session_input_id, records.input_id) as input_id,
     records.run_id,
     records.run_name,
     records.app_name,

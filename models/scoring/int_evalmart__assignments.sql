@@ -1,44 +1,52 @@
 {{ config(materialized='view') }}
 
-with run_metrics as (
-    select requests.*
-    from {{ ref('int_evalmart__run_requests') }} as requests
-    inner join {{ ref('int_evalmart__runs') }} as runs on requests.run_id = runs.run_id
-    where runs.cancelled_at is null
-    qualify row_number() over (
-        partition by requests.run_id, requests.metric_name
-        order by requests.requested_at, requests.request_id, requests.judge_name
-    ) = 1
+{% set shared %}
+records.record_id, records.revision, records.run_id, records.session_id,
+metrics.metric_name, metrics.metric, metrics.judge_name, metrics.is_rule, metrics.is_pairwise, metrics.is_for_sessions
+{% endset %}
+
+with asked as (
+    select {{ shared }}
+    from {{ ref('evalmart__records') }} as records
+    inner join {{ ref('int_evalmart__asked_metrics') }} as metrics on records.run_id = metrics.run_id
+
+    union all
+
+    select {{ shared }}
+    from {{ ref('evalmart__records') }} as records
+    inner join {{ ref('int_evalmart__asked_metrics') }} as metrics on records.app_name = metrics.app_name
+    where
+        records.run_id is null
+        and metrics.run_id is null
+        -- A session is in the sample or out of it, however long it goes on.
+        and substr(md5(coalesce(case when metrics.is_for_sessions then records.session_id end, records.record_id)), 1, 8)
+        < metrics.sample_limit
+        and (metrics.app_version is null or records.app_version = metrics.app_version)
+        and (metrics.since_at is null or records.started_at >= metrics.since_at)
+        -- A call without its root is probably still going on, and would have to be judged twice.
+        and (records.has_root or records.started_at < {{ evalmart.seconds_ago(3600) }})
+    qualify row_number() over (partition by records.record_id, metrics.metric_name order by metrics.judge_name) = 1
 )
 
 select
-    records.record_id,
-    records.revision,
-    records.run_id,
-    run_metrics.metric_name,
-    run_metrics.metric,
-    run_metrics.judge_name
-from {{ ref('evalmart__records') }} as records
-inner join run_metrics on records.run_id = run_metrics.run_id
-
-union all
-
-select
-    records.record_id,
-    records.revision,
-    records.run_id,
-    monitors.metric_name,
-    monitors.metric,
-    monitors.judge_name
-from {{ ref('evalmart__records') }} as records
-inner join {{ ref('int_evalmart__monitors') }} as monitors on records.app_name = monitors.app_name
+    asked.record_id,
+    asked.revision,
+    asked.run_id,
+    asked.metric_name,
+    asked.metric,
+    asked.judge_name,
+    asked.is_rule,
+    sessions.session_key,
+    sessions.session_input_id,
+    pairs.baseline_record_id,
+    coalesce(sessions.basis, pairs.basis) as basis,
+    coalesce(sessions.is_over, true) as is_due
+from asked
+left join {{ ref('int_evalmart__session_ends') }} as sessions
+    on case when asked.is_for_sessions then asked.record_id end = sessions.record_id
+left join {{ ref('int_evalmart__baseline_records') }} as pairs
+    on case when asked.is_pairwise then asked.record_id end = pairs.record_id
 where
-    records.run_id is null
-    and substr(md5(records.record_id), 1, 8) < monitors.sample_limit
-    and (monitors.app_version is null or records.app_version = monitors.app_version)
-    and (monitors.since_at is null or records.started_at >= monitors.since_at)
-    -- A call without its root is probably still going on, and would have to be judged twice.
-    and (records.has_root or records.started_at < {{ evalmart.seconds_ago(3600) }})
-qualify row_number() over (
-    partition by records.record_id, monitors.metric_name order by monitors.judge_name
-) = 1
+    -- A record that is in no session is a conversation by itself.
+    (not asked.is_for_sessions or asked.session_id is null or sessions.record_id is not null)
+    and (not asked.is_pairwise or pairs.record_id is not null)

@@ -1,15 +1,22 @@
-with monitored as (
+with assigned as (
     select
-        record_id,
-        metric_name
+        coalesce(session_key, record_id) as subject_id,
+        metric_name,
+        run_id is null as is_monitored,
+        basis
     from {{ ref('int_evalmart__assignments') }}
-    where run_id is null
+    where not is_rule and (run_id is null or basis is not null)
 ),
 
 monitored_apps as (
     select distinct app_name from {{ ref('int_evalmart__monitors') }}
 )
 
+{% set subject_id = 'coalesce(requests.session_key, requests.record_id)' %}
+{% set newest_first %}
+order by coalesce(requests.basis = assigned.basis, false) desc,
+requests.requested_at desc, requests.reading_version desc nulls last
+{% endset %}
 select
     requests.record_id,
     requests.revision,
@@ -24,8 +31,14 @@ select
     requests.status,
     requests.explanation,
     requests.requested_at,
+    requests.shown_as,
+    requests.jury_size,
+    requests.session_key,
+    requests.session_input_id,
+    requests.baseline_record_id,
+    requests.basis,
     runs.cancelled_at,
-    (runs.run_id is not null and runs.cancelled_at is null) or monitored.record_id is not null as is_wanted,
+    (runs.run_id is not null and runs.cancelled_at is null) or coalesce(assigned.is_monitored, false) as is_wanted,
     coalesce(runs.is_from_table, false) as is_from_table,
     -- Settings that say nothing of an application's monitors may be another folder's, and cancel nothing.
     requests.run_id is null and monitored_apps.app_name is null
@@ -34,9 +47,11 @@ from {{ ref('int_evalmart__judge_requests') }} as requests
 inner join {{ ref('evalmart__records') }} as records
     on requests.record_id = records.record_id and requests.revision = records.revision
 left join {{ ref('int_evalmart__runs') }} as runs on requests.run_id = runs.run_id
-left join monitored on requests.record_id = monitored.record_id and requests.metric_name = monitored.metric_name
+left join assigned on {{ subject_id }} = assigned.subject_id and requests.metric_name = assigned.metric_name
 left join monitored_apps on requests.app_name = monitored_apps.app_name
-qualify row_number() over (
-    partition by requests.record_id, requests.metric_name
-    order by requests.requested_at desc, requests.reading_version desc nulls last
-) = 1
+-- The calls of one score are requested together. A session's later score takes the place of its earlier one.
+qualify
+    rank() over (partition by {{ subject_id }}, requests.metric_name {{ newest_first }}) = 1
+    and row_number() over (
+        partition by {{ subject_id }}, requests.metric_name, requests.judge_name, requests.shown_as {{ newest_first }}
+    ) = 1

@@ -9,19 +9,30 @@ with unusable_judges as (
     having count(case when status != 'halted' then 1 end) = 0
 ),
 
+unusable_juries as (
+    select distinct metric_version from {{ held }} as held
+    where jury_size is not null and judge_name in (select unusable_judges.judge_name from unusable_judges)
+),
+
 earlier as (
     select
         held.record_id,
         held.revision,
         held.run_id,
+        held.basis,
         held.metric_name,
         held.metric,
-        held.judge_name,
+        case
+            when held.jury_size is null then held.judge_name
+            else {{ evalmart.jury_name(evalmart.rubric_version('held.metric_version')) }}
+        end as judge_name,
         held.requested_at,
         case when held.is_rejudged then held.requested_at end as rejudged_at,
-        unusable_judges.judge_name is null or coalesce(held.is_rejudged, false) as is_binding
+        (unusable_judges.judge_name is null and unusable_juries.metric_version is null)
+        or coalesce(held.is_rejudged, false) as is_binding
     from {{ held }} as held
     left join unusable_judges on held.judge_name = unusable_judges.judge_name
+    left join unusable_juries on held.metric_version = unusable_juries.metric_version
 ),
 
 -- A run's first request for a metric fixes the rubric and the judge for rows that come later, until a rejudge.
@@ -33,9 +44,9 @@ fixed as (
 
 unrequested as (
     select
-        assigned.record_id,
-        assigned.revision,
-        assigned.run_id,
+        {% for column in evalmart.subject_columns() %}
+            assigned.{{ column }},
+        {% endfor %}
         assigned.metric_name,
         coalesce(fixed.metric, assigned.metric) as metric,
         coalesce(fixed.judge_name, assigned.judge_name) as judge_name
@@ -48,7 +59,8 @@ unrequested as (
             and assigned.revision = earlier.revision
             and assigned.metric_name = earlier.metric_name
             and (earlier.is_binding or assigned.judge_name = earlier.judge_name)
-    where earlier.record_id is null
+            and coalesce(assigned.basis = earlier.basis, true)
+    where earlier.record_id is null and not assigned.is_rule and assigned.is_due
 ),
 
 planned as ({{ evalmart.planned_requests('unrequested', held) }})

@@ -29,7 +29,12 @@ select
     ) as explanation,
     verdicts.details,
     requests.request_key,
-    coalesce(verdicts.called_at, case when requests.request_key is null then requests.requested_at end) as scored_at
+    coalesce(verdicts.called_at, case when requests.request_key is null then requests.requested_at end) as scored_at,
+    verdicts.label,
+    requests.shown_as,
+    requests.jury_size,
+    requests.session_input_id,
+    requests.baseline_record_id
 from {{ ref('int_evalmart__current_requests') }} as requests
 left join {{ ref('int_evalmart__verdicts') }} as verdicts
     on

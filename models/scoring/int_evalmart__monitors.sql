@@ -21,6 +21,9 @@ where false
     {% endif %}
     {% set judge = entry.judge or evalmart.setting('judge') %}
     {% for name in evalmart.as_list(entry.metrics) %}
+        {% if evalmart.declared_entries().get(name, {}).get('pairwise') %}
+            {% do evalmart.fail(where ~ " asks for '" ~ name ~ "', which is pairwise. Only a run has a baseline.") %}
+        {% endif %}
         union all
         select
             {{ evalmart.literal(entry.app_name) }} as app_name,

@@ -2,9 +2,25 @@
 
 {% set grain = 'record_id, app_name, metric_name, metric_version, source, judge_name' %}
 
-with reported as (
+with events as (
     select * from {{ ref('stg_evalmart__score_events') }}
     qualify row_number() over (partition by event_id order by load_id) = 1
+),
+
+reported as (
+    select * from events
+    where source != 'human'
+    union all
+    -- People type names, so Helpful and helpful are one metric, and Ana and ana one rater. The first spelling stands.
+    select
+        * replace (
+            {% for name in ['metric_name', 'judge_name'] %}
+                first_value({{ name }}) over (partition by app_name, lower({{ name }}) order by scored_at, event_id)
+                    as {{ name }}{{ ',' if not loop.last }}
+            {% endfor %}
+        )
+    from events
+    where source = 'human'
 )
 
 select

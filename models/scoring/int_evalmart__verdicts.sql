@@ -27,7 +27,7 @@ flat as (
     {{ evalmart.flatten(
         'replies',
         ['request_key', 'called_at', 'call_status', 'call_error'],
-        {'verdict': evalmart.own_keys(['score', 'status', 'explanation', 'details'])},
+        {'verdict': evalmart.own_keys(['score', 'status', 'explanation', 'details', 'label'])},
     ) }}
 )
 
@@ -37,5 +37,6 @@ select
     case when call_status = 'replied' then cast(score as double) end as score,
     case when call_status = 'replied' then status else call_status end as status,
     case when call_status = 'replied' then explanation else call_error end as explanation,
-    case when call_status = 'replied' then details end as details
+    case when call_status = 'replied' then details end as details,
+    case when call_status = 'replied' then label end as label
 from flat

@@ -48,19 +48,36 @@ models:
     description: >
       One row per monitor and metric.
 
+  - name: int_evalmart__asked_metrics
+    description: >
+      One row per metric of a run that is not cancelled, or of a monitor, and how it is scored.
+
+  - name: int_evalmart__session_ends
+    description: >
+      One row per session that a metric is about, with its last record and whether it is over.
+
+  - name: int_evalmart__baseline_records
+    description: >
+      One row per record of a run that asks for a pairwise metric and has a baseline, with the
+      baseline's record of the same input.
+
   - name: int_evalmart__assignments
     description: >
-      One row per record and metric that a run or a monitor wants judged.
+      One row per record and metric that a run or a monitor wants scored.
+
+  - name: int_evalmart__rule_scores
+    description: >
+      One row per record and rule. A row is computed again when its record or its rule changes.
 
   - name: int_evalmart__judge_requests
     description: >
-      One row per revision of a record and metric, with the rubric, the judge and the text to judge,
+      One row per revision of a record, metric, judge and order of a pair, with the rubric and the text to judge,
       or the verdict where none needs a call. It is only ever appended to, so that neither an edited
       rubric nor an upgrade re-bills history. `rejudge` and a new way of reading records add rows.
 
   - name: int_evalmart__current_requests
     description: >
-      One row per record and metric: the request for the record as it is now.
+      One row per record, metric, judge and order of a pair: the request for the record as it is now.
 
   - name: int_evalmart__pending_requests
     description: >
@@ -77,7 +94,15 @@ models:
 
   - name: int_evalmart__judge_scores
     description: >
-      One row per record and metric asked of a judge: the score, or why there is none.
+      One row per current request: the score, or why there is none.
+
+  - name: int_evalmart__pairwise_scores
+    description: >
+      One row per record, pairwise metric and judge, from the verdicts of both orders.
+
+  - name: int_evalmart__jury_scores
+    description: >
+      One row per record and metric that has a jury: the median or the majority of its judges.
 
   - name: int_evalmart__reported_scores
     description: >

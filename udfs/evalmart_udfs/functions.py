@@ -4,14 +4,17 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from evalmart_udfs import parsing, planning, prompts
+from evalmart_udfs import claims, panels, parsing, planning, prompts, rules
+from evalmart_udfs.errors import JudgeSetupError
 from evalmart_udfs.jsontext import from_json, to_json
-from evalmart_udfs.judges import check_judge
+from evalmart_udfs.judges import check_judge, scored_version
 from evalmart_udfs.judges.endpoint import Endpoint
 from evalmart_udfs.judges.messages import Request
 from evalmart_udfs.judges.prices import Prices
-from evalmart_udfs.metrics import Metric, declared_metrics, resolve_metric
+from evalmart_udfs.metrics import Metric, declared_metrics, expressions, resolve_metric
 from evalmart_udfs.verdict import Verdict
+
+_TOO_DEEP = Verdict(None, "too_long", "The record's values are nested too deeply to judge.")
 
 
 def describe_metric(name: str, declared_json: str | None, judge_name: str, warehouse: str) -> str:
@@ -23,11 +26,23 @@ def describe_metric(name: str, declared_json: str | None, judge_name: str, wareh
 
 def redescribe_metric(stored_json: str, declared_json: str, judge_name: str, warehouse: str) -> str:
     """The same for a stored metric. One that is no longer declared stays as it was."""
-    metric, declared = Metric.from_json(stored_json), json.loads(declared_json)
+    metric = stored = Metric.from_json(stored_json)
+    declared = json.loads(declared_json)
     if metric.is_built_in or metric.name in declared:
         metric = resolve_metric(metric.name, declared)
+    if _subject(metric) != _subject(stored):
+        raise JudgeSetupError(
+            f"Metric {metric.name!r} was {_subject(stored)} and is now {_subject(metric)}, "
+            "so its scores cannot be asked for again. Give it a new name."
+        )
     check_judge(judge_name, metric, warehouse)
     return metric.to_json()
+
+
+def _subject(metric: Metric) -> str:
+    if metric.is_rule or metric.kind == "pairwise":
+        return "a rule" if metric.is_rule else "pairwise"
+    return f"judged for each {metric.level}"
 
 
 def check_metrics(declared_json: str) -> str:
@@ -35,13 +50,29 @@ def check_metrics(declared_json: str) -> str:
     return to_json(list(declared_metrics(json.loads(declared_json))))
 
 
+def describe_seat(metric_json: str, judge_name: str, number: str) -> str:
+    """One of a record's calls, counted from 0, and what planning it needs. Past the last, {}."""
+    metric = Metric.from_json(metric_json)
+    seats = panels.seats(metric, judge_name)
+    if int(number) >= len(seats):
+        return "{}"
+    needs = " ".join(["", *planning.needs(metric), ""])
+    shared = {
+        "version": scored_version(metric, judge_name),
+        "higher_is_better": metric.higher_is_better,
+    }
+    jury = {"jury_size": len(metric.judges) or None}
+    return to_json({**seats[int(number)]._asdict(), **shared, **jury, "needs": needs})
+
+
 def plan_request(metric_json: str, judge_name: str, record_json: str) -> str:
     """A request with its key and token estimates, or a null key and the verdict itself."""
     metric = Metric.from_json(metric_json)
     try:
-        plan = planning.plan(metric, judge_name, from_json(record_json))
+        record = from_json(record_json)
+        plan = planning.plan(metric, judge_name, record, record.get("shown_as"))
     except RecursionError:
-        plan = Verdict(None, "too_long", "The record's values are nested too deeply to judge.")
+        plan = _TOO_DEEP
     if isinstance(plan, Verdict):
         outcome = {"score": plan.score, "status": plan.status, "explanation": plan.explanation}
         return to_json({"request_key": None, **outcome})
@@ -59,13 +90,16 @@ def plan_request(metric_json: str, judge_name: str, record_json: str) -> str:
 def reread_request(metric_json: str, stored_json: str, planned_json: str) -> str:
     """Whether a stored request and a plan made today are about the `same` text or `changed`."""
     stored, planned = json.loads(stored_json), json.loads(planned_json)
-    if stored.get("fields") is None or planned.get("fields") is None:
+    metric, answer = Metric.from_json(metric_json), stored.get("output") or ""
+    if planned.get("status") == "no_claims":
+        # Earlier releases took a greeting for a claim. Their result is still about this answer.
+        is_same = not stored.get("fields") or claims.is_about(json.loads(stored["fields"]), answer)
+    elif stored.get("fields") is None or planned.get("fields") is None:
         keys = ("fields", "status", "score")
         is_same = all(stored.get(key) == planned.get(key) for key in keys)
     else:
-        metric = Metric.from_json(metric_json)
         before, after = (json.loads(side["fields"]) for side in (stored, planned))
-        is_same = planning.is_same_text(metric, before, after)
+        is_same = planning.is_same_text(metric, before, after, answer)
     return "same" if is_same else "changed"
 
 
@@ -88,7 +122,28 @@ def most_cost(prices_json: str, prompt: str, completion_limit: str) -> str | Non
 def read_verdict(metric_json: str, fields_json: str, raw_reply: str | None) -> str:
     """The score, status, explanation and details that a reply amounts to."""
     metric = Metric.from_json(metric_json)
-    verdict = parsing.read_verdict(metric, json.loads(fields_json), raw_reply)
+    return _stored(parsing.read_verdict(metric, json.loads(fields_json), raw_reply))
+
+
+def apply_rule(metric_json: str, record_json: str) -> str:
+    """The same for a rule and a record."""
+    try:
+        return _stored(rules.apply_rule(Metric.from_json(metric_json), from_json(record_json)))
+    except RecursionError:
+        return _stored(_TOO_DEEP)
+
+
+def expression_names(expression: str) -> str:
+    """The names in an SQL rule that could be columns."""
+    return to_json(expressions.names_in(expression))
+
+
+def expression_values(expression: str, objects_json: str) -> str:
+    """Where a record's JSON objects have values of those names, and of which types."""
+    return to_json(sorted(expressions.named_values(expression, from_json(objects_json))))
+
+
+def _stored(verdict: Verdict) -> str:
     return to_json({**vars(verdict), "details": verdict.details and to_json(verdict.details)})
 
 
@@ -121,4 +176,8 @@ SCORING_FUNCTIONS: tuple[Callable[..., str | None], ...] = (
     plan_request,
     reread_request,
     read_verdict,
+    describe_seat,
+    apply_rule,
+    expression_names,
+    expression_values,
 )

@@ -3,15 +3,21 @@
 from dataclasses import dataclass
 from typing import Any
 
+MAX_LABEL_CHARACTERS = 100
+
 
 @dataclass(frozen=True)
 class Verdict:
-    """A score from 0 to 1 with status `scored`, or no score and a status that says why."""
+    """A score or a label with status `scored`, or neither and a status that says why."""
 
     score: float | None
     status: str
     explanation: str
     details: dict[str, Any] | None = None
+    label: str | None = None
+
+
+APP_ERROR = Verdict(None, "app_error", "The app raised an error, so there is no answer to judge.")
 
 
 class Unscored(Exception):

@@ -1,6 +1,6 @@
 """Check what a run is asked to compute, and put the request into events."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import orjson
@@ -32,17 +32,27 @@ def define_metrics(
         for name in names:
             metric = metrics.resolve_metric(name, declared)
             judges.check_judge(judge_name, metric, warehouse.dialect)
-            if known_names and metric.name in declared:
+            if known_names and metric.name in declared and not metric.is_rule:
                 metrics.check_placeholders(metric, known_names())
             definitions[metric.name] = metric.to_json()
     return definitions
 
 
-def check_endpoint(warehouse: Warehouse, judge_name: str) -> None:
-    """For callers that will wait for the build themselves, and so must have its endpoint."""
-    from evalmart_udfs.judges.endpoint import Endpoint
+def check_endpoint(
+    warehouse: Warehouse, judge_name: str, definitions: Iterable[str] | None = None
+) -> None:
+    """For callers that will wait for the build themselves, and so must have its endpoint.
 
-    if warehouse.dialect == "duckdb" and judge_name != "local":
+    With the metrics' `definitions`, only the judges that they would call count.
+    """
+    from evalmart_udfs.judges.endpoint import Endpoint
+    from evalmart_udfs.metrics import Metric
+
+    judges = {judge_name}
+    if definitions is not None:
+        judged = [metric for metric in map(Metric.from_json, definitions) if not metric.is_rule]
+        judges = {name for metric in judged for name in metric.judges or [judge_name]}
+    if warehouse.dialect == "duckdb" and judges - {"local"}:
         with _as_input_error():
             Endpoint.from_environment()
 

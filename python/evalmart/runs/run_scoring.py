@@ -16,6 +16,7 @@ from evalmart.records.run_records import subjects_of
 from evalmart.runs import cancellation
 from evalmart.runs.log import Action, RunState, read_runs, write_event
 from evalmart.runs.workers import DEFAULT_CONCURRENCY, own_loop
+from evalmart.scorers.judge_arguments import with_sessions
 from evalmart.scorers.score_events import SCORER_REF, Outcome
 from evalmart.scorers.score_targets import Target
 from evalmart.scorers.scoring import Report, ScorerLike, Scoring, as_scorers
@@ -29,7 +30,7 @@ def score_run(warehouse: Warehouse, run: RunState, scorers: Sequence[ScorerLike]
     """
     chosen = as_scorers(scorers)
     event_queries.catch_up()
-    subjects = subjects_of(run.app_name, run.run_id)
+    subjects = with_sessions(subjects_of(run.app_name, run.run_id))
     if not subjects:
         return {}
     columns = columns_of(subject.row for subject in subjects)

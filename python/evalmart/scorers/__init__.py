@@ -7,6 +7,7 @@ from evalmart.scorers.judges import Judge
 from evalmart.scorers.ready.classification import ClassificationF1
 from evalmart.scorers.ready.formats import MatchesJSONSchema, MatchesPydantic, ValidJSON, ValidXML
 from evalmart.scorers.ready.retrieval import RetrievalQuality
+from evalmart.scorers.ready.rules import PersonalData, ToolMatch
 from evalmart.scorers.ready.text import (
     Contains,
     EditSimilarity,
@@ -56,8 +57,10 @@ __all__ = [
     "MatchesPydantic",
     "MatchesRegex",
     "NoScoreError",
+    "PersonalData",
     "RetrievalQuality",
     "Scorer",
+    "ToolMatch",
     "ValidJSON",
     "ValidXML",
     "add_feedback",

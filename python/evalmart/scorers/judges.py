@@ -1,35 +1,43 @@
 """A judge's metric as a scorer: the same prompts, parser, journal and budget as in a build."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import PrivateAttr
 
 from evalmart import settings, tracing
 from evalmart.errors import InputError
 from evalmart.events import EventType, new_event
-from evalmart.scorers.judged_record import as_judged
-from evalmart.scorers.results import Leaf, NoScoreError
+from evalmart.scorers.judge_arguments import arguments_of, judged_record
+from evalmart.scorers.results import Leaf, NoScoreError, Vote
 from evalmart.scorers.scorer import Scorer, ScorerRef
 from evalmart.scorers.spending import judge_with_limits
 from evalmart.scorers.versions import digest
 from evalmart.tracing import options
 from evalmart.warehouses import connect
+from evalmart_udfs import panels
 from evalmart_udfs.errors import JudgeSetupError
-from evalmart_udfs.judges import check_judge, judge_identity
+from evalmart_udfs.judges import check_judge, judge_identity, scored_version
 from evalmart_udfs.metrics import Metric, custom_metric, resolve_metric
-from evalmart_udfs.metrics.placeholders import RECORD_FIELDS, spelling
+from evalmart_udfs.metrics.custom import is_adjustment
+from evalmart_udfs.metrics.metric import JURY
+from evalmart_udfs.rules import apply_rule
+from evalmart_udfs.verdict import Verdict
 
 if TYPE_CHECKING:
     from evalmart_udfs.judges.record import Judgement
 
+_DEFINING = {"prompt", "scale", "choices", "labels", "pairwise", "level", "judges"}
+
 
 class Judge(Scorer):
-    """A built-in metric, one from `evalmart_metrics`, or a `prompt` with a `scale` or `choices`.
+    """A built-in metric, one from `evalmart_metrics`, or a `prompt` with that var's other keys.
 
-    The prompt's placeholders are this scorer's arguments. Its result has `score`, from 0 to 1,
-    `explanation` and `details`. `judge` defaults to the var `evalmart_judge`.
+    The prompt's placeholders are this scorer's arguments, and a pairwise one also takes
+    `baseline_output`. Its result has `score`, from 0 to 1, or `label`, with `explanation` and
+    `details`. `judge` defaults to the var `evalmart_judge`.
     """
 
     metric: str
@@ -37,6 +45,10 @@ class Judge(Scorer):
     prompt: str | None = None
     scale: tuple[float, float] | None = None
     choices: dict[str, float] | None = None
+    labels: list[str] | None = None
+    pairwise: bool | None = None
+    level: Literal["record", "session"] | None = None
+    judges: list[str] | None = None
 
     _metric: Metric = PrivateAttr()
 
@@ -45,51 +57,73 @@ class Judge(Scorer):
         self.name = fields.get("name") or metric
         declared = settings.dbt_vars()
         self.judge = self.judge or declared.get("evalmart_judge") or connect().default_judge
-        definition = self.model_dump(include={"prompt", "scale", "choices"}, exclude_none=True)
         try:
-            if definition:
-                definition["higher_is_better"] = self.higher_is_better
-                self._metric = custom_metric(metric, definition)
-            else:
-                self._metric = resolve_metric(metric, declared.get("evalmart_metrics"))
+            self._metric = self._defined(declared.get("evalmart_metrics") or {})
             check_judge(self.judge, self._metric, "duckdb")
         except JudgeSetupError as error:
             raise InputError(str(error)) from None
+        if self._metric.kind == "sql":
+            raise InputError(
+                f"{metric!r} is an SQL rule, which only a build computes. "
+                f"Ask for it by name: run.compute_metrics([{metric!r}])."
+            )
+        if self._metric.judges or self._metric.is_rule:
+            self.judge = JURY if self._metric.judges else self.name
         self.higher_is_better = self._metric.higher_is_better
+
+    def _defined(self, declared: dict[str, Any]) -> Metric:
+        given = self.model_dump(include=_DEFINING, exclude_none=True)
+        if is_adjustment(given):
+            entry = declared.get(self.metric) or {}
+            entry = {"prompt": entry} if isinstance(entry, str) else entry
+            return resolve_metric(self.metric, {self.metric: {**entry, **given}})
+        if given:
+            return custom_metric(self.metric, given | {"higher_is_better": self.higher_is_better})
+        return resolve_metric(self.metric, declared)
 
     @property
     def ref(self) -> ScorerRef:
         """The version follows the rubric and the judge, not evalmart's own code."""
-        identity = [self._metric.version, judge_identity(str(self.judge)), self.column_map]
-        return ScorerRef(str(self.name), digest(identity))
+        judges = map(judge_identity, self._metric.judges or [str(self.judge)])
+        return ScorerRef(str(self.name), digest([self._metric.version, *judges, self.column_map]))
 
     def score(self, **values: Any) -> dict[str, Any]:
         """Judge one record, given a value for each placeholder."""
-        values = {name: tracing.to_jsonable(value) for name, value in values.items()}
-        record = as_judged({name: values.pop(name, None) for name in RECORD_FIELDS})
-        # A placeholder is looked up in the arguments first, and a mapped column must win.
-        inputs = values.pop("inputs", None) or {}
-        record["arguments"] = {name: values.get(name, value) for name, value in inputs.items()}
-        record["metadata"] = values
-        judgement = judge_with_limits(str(self.judge)).judge(self._metric, record)
-        self._report_call(judgement)
-        verdict = judgement.verdict
-        if verdict.score is None:
+        metric, record = self._metric, judged_record(self._metric, values)
+        if metric.is_rule:
+            verdict = apply_rule(metric, record)
+        elif metric.judges:
+            verdict = panels.jury_verdict(metric, {j: self._ask(j, record) for j in metric.judges})
+        else:
+            verdict = self._ask(str(self.judge), record)
+        if verdict.status != "scored":
             raise NoScoreError(verdict.explanation or verdict.status, verdict.status)
-        return {
-            "score": verdict.score,
-            "explanation": verdict.explanation,
-            "details": verdict.details,
-        }
+        given = {"score": verdict.score} if verdict.label is None else {"label": verdict.label}
+        return given | {"explanation": verdict.explanation, "details": verdict.details}
 
-    def _report_call(self, judgement: "Judgement") -> None:
+    def summarize(self, score_rows: list[Any]) -> Any:
+        """The mean score, or how often each label was given."""
+        if self._metric.labels:
+            return {"label": dict(Counter(row["label"] for row in score_rows).most_common())}
+        return super().summarize([{"score": row["score"]} for row in score_rows])
+
+    def _ask(self, judge_name: str, record: dict[str, Any]) -> Verdict:
+        verdicts = []
+        for seat in panels.seats(self._metric, judge_name):
+            if seat.judge_name == judge_name:
+                judgement = judge_with_limits(judge_name).judge(self._metric, record, seat.shown_as)
+                self._report_call(judgement, judge_name)
+                verdicts.append(judgement.verdict)
+        return panels.both_orders(*verdicts) if self._metric.kind == "pairwise" else verdicts[0]
+
+    def _report_call(self, judgement: "Judgement", judge_name: str) -> None:
         if judgement.reply is None:
             return
         scope = tracing.current_scope()
         attributes = {
             **vars(judgement.reply),
             "request_key": judgement.request_key,
-            "judge_name": self.judge,
+            "judge_name": judge_name,
             "metric_name": self._metric.name,
         }
         event = new_event(
@@ -102,28 +136,28 @@ class Judge(Scorer):
         # A reply from the journal is the same call again, and so the same event.
         tracing.emit(event._replace(event_id=f"judge-call-{judgement.reply.call_id}"))
 
-    def _argument_names(self) -> list[str]:
-        metric = self._metric
-        names = (
-            "output" if name == metric.parts_field == "claims" else spelling(name)
-            for name in metric.placeholders
-        )
-        return list(dict.fromkeys(names))
-
     def _signature(self) -> inspect.Signature:
-        # By position, since a placeholder such as {from} is no valid keyword.
-        kind = inspect.Parameter.POSITIONAL_ONLY
-        return inspect.Signature([inspect.Parameter(name, kind) for name in self._argument_names()])
+        return inspect.Signature(arguments_of(self._metric))
 
     def _function(self) -> Callable[..., Any]:
         def judge(*values: Any) -> dict[str, Any]:
-            return self.score(**dict(zip(self._argument_names(), values, strict=True)))
+            return self.score(**dict(zip(self._signature().parameters, values, strict=True)))
 
         return judge
 
     def _leaves(self, result: Any) -> list[Leaf]:
         """One row, under the metric's own name, so that gates on that name apply."""
-        return [Leaf((), result["score"], result["explanation"])]
+        return [Leaf((), result.get("score"), result["explanation"], result.get("label"))]
+
+    def _votes(self, result: Any) -> list[Vote]:
+        return [
+            Vote(
+                one["judge_name"],
+                one["status"],
+                Leaf((), one["score"], one["reason"], one["label"]),
+            )
+            for one in (result["details"]["votes"] if self._metric.judges else ())
+        ]
 
     def _scored_by(self, ref: ScorerRef) -> tuple[str, str]:
-        return str(self.judge), self._metric.version
+        return str(self.judge), scored_version(self._metric, str(self.judge))

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -47,7 +47,7 @@ class ScoreWriter:
     """Numbers are written at once. Gaps wait for `close`, when the scorer's metrics are known."""
 
     def __init__(self, scorer: Scorer, ref: ScorerRef) -> None:
-        self._ref, self._directions = ref, scorer.higher_is_better
+        self._ref, self._directions, self._votes = ref, scorer.higher_is_better, scorer._votes
         judge_name, version = scorer._scored_by(ref)
         self._shared = {
             ScoreAttributes.SOURCE: "scorer",
@@ -66,12 +66,16 @@ class ScoreWriter:
         if not self.is_on:
             return
         details = tracing.to_jsonable(outcome.result)
-        numbers = [leaf for leaf in outcome.leaves if leaf.value is not None]
-        for leaf in numbers:
-            is_finite = leaf.value is not None and math.isfinite(leaf.value)
+        given = [leaf for leaf in outcome.leaves if leaf.is_given]
+        for number, vote in enumerate(self._votes(outcome.result) if given else ()):
+            # Each judge's vote is a result of its own, which sorts after the jury's.
+            voted = replace(outcome, id=f"{outcome.id}{number}")
+            self._emit(voted, details, vote.leaf, vote.status, vote.judge_name)
+        for leaf in given:
+            is_finite = leaf.value is None or math.isfinite(leaf.value)
             self._emit(outcome, details, leaf, "scored" if is_finite else "not_finite")
-        self.learn(numbers)
-        if not numbers or len(numbers) < len(outcome.leaves):
+        self.learn(given)
+        if not given or len(given) < len(outcome.leaves):
             self._gaps.append((outcome, details))
 
     def learn(self, leaves: list[Leaf]) -> None:
@@ -79,21 +83,23 @@ class ScoreWriter:
         with self._lock:
             for paths in (self._paths, _paths_seen(self._ref)):
                 if len(paths) < MAX_LEAVES:
-                    paths.update((leaf.path, None) for leaf in leaves if leaf.value is not None)
+                    paths.update((leaf.path, None) for leaf in leaves if leaf.is_given)
 
     def close(self) -> None:
         known = list(self._paths or _paths_seen(self._ref).copy())
         while self._gaps:
             outcome, details = self._gaps.pop()
             paths = known or [()]
-            if any(leaf.value is not None for leaf in outcome.leaves):
-                empty = [leaf.path for leaf in outcome.leaves if leaf.value is None]
+            if any(leaf.is_given for leaf in outcome.leaves):
+                empty = [leaf.path for leaf in outcome.leaves if not leaf.is_given]
                 paths = [path for path in known if any(path[: len(one)] == one for one in empty)]
             status = outcome.status if outcome.error else "no_number"
             for path in paths:
                 self._emit(outcome, details, Leaf(path, None, None), status)
 
-    def _emit(self, outcome: Outcome, details: Any, leaf: Leaf, status: str) -> None:
+    def _emit(
+        self, outcome: Outcome, details: Any, leaf: Leaf, status: str, judge_name: str | None = None
+    ) -> None:
         target, directions = outcome.target, self._directions
         metric = tracing.to_jsonable(".".join((self._ref.name, *leaf.path)))
         attributes = {
@@ -110,6 +116,10 @@ class ScoreWriter:
             ScoreAttributes.ERROR: outcome.error,
             ScoreAttributes.DETAILS: details,
         }
+        if leaf.label is not None:
+            attributes[ScoreAttributes.LABEL] = tracing.to_jsonable(leaf.label)
+        if judge_name:
+            attributes[ScoreAttributes.JUDGE_NAME] = judge_name
         event = _BLANK._replace(
             event_id=f"{outcome.id}-{ids.span_id():x}",
             start_timestamp=outcome.at,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from evalmart.errors import InputError
-from evalmart.scorers.results import Leaf, leaves_of
+from evalmart.scorers.results import Leaf, Vote, leaves_of
 from evalmart.scorers.summaries import auto_summarize
 from evalmart.scorers.versions import digest
 
@@ -31,7 +31,7 @@ class Scorer(BaseModel):
     """Subclass this, declare settings as typed fields, and define `score`, sync or async.
 
     `score` gets `output` if it asks for it, and dataset columns by argument name. It returns a
-    bool, a number, or a nested dict that may also hold text.
+    bool, a number, a label as short text, or a nested dict that may also hold text.
     """
 
     model_config = ConfigDict(arbitrary_types_allowed=True, extra="forbid", protected_namespaces=())
@@ -70,6 +70,9 @@ class Scorer(BaseModel):
 
     def _leaves(self, result: Any) -> list[Leaf]:
         return leaves_of(result)
+
+    def _votes(self, result: Any) -> list[Vote]:
+        return []
 
     def _scored_by(self, ref: ScorerRef) -> tuple[str, str]:
         """The `judge_name` and `metric_version` of this scorer's rows."""

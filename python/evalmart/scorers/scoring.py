@@ -12,6 +12,7 @@ from evalmart import tracing
 from evalmart.datasets.arguments import Arguments, Binding, MissingCellError
 from evalmart.datasets.columns import repeated
 from evalmart.errors import InputError
+from evalmart.scorers.judge_arguments import EARLIER_TURN
 from evalmart.scorers.judges import Judge
 from evalmart.scorers.results import NoScoreError
 from evalmart.scorers.score_events import Outcome, ScoreWriter
@@ -128,7 +129,7 @@ class Scoring:
     def report(self, outcomes: Sequence[Outcome]) -> Report:
         """Summarize the rows that were scored, and count the others."""
         results = [outcome.result for outcome in outcomes if outcome.error is None]
-        errors = [outcome.error for outcome in outcomes if outcome.error is not None]
+        errors = [o.error for o in outcomes if o.error is not None and o.status != EARLIER_TURN]
         name = self.ref.name
         if errors:
             log.warning(

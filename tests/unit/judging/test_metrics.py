@@ -11,20 +11,32 @@ from evalmart_udfs.errors import JudgeSetupError
 from evalmart_udfs.judges import LOCAL_METRICS, embedded
 from evalmart_udfs.metrics import BUILT_IN, Metric, check_placeholders, custom_metric
 from tests.judge_server import valid_reply
-from tests.unit.judging.asking import JUDGE, describe, plan, prompt, read
+from tests.unit.judging.asking import JUDGE, RECORD, describe, plan, prompt, read
 
+LOWER_IS_BETTER = ("hallucination", "toxicity", "refusal", "user_frustration")
+CALL = {"name": "hours", "arguments": {}, "result": "9 to 5", "is_error": False}
 POLITE = {"prompt": "How polite is this? {output}", "scale": [1, 5]}
 TONE = {"prompt": "{output}", "choices": {"rude": 0, "neutral": 0.5, "polite": 1}}
+COLUMNS = {"conversation": "As logged.", "tool_calls": "lookup"}
+# As the first release gave them. If one changes, an upgrade pays for every verdict again.
+RELEASED = [
+    ("groundedness", "0b327d12c29a", "e95e1f50f4fb"),
+    ("hallucination", "2cba4750fdaa", "49d26a8b78d4"),
+    ("correctness", "e3cc2f7b8d92", "d8fddad5e04f"),
+    (POLITE | {"description": "x"}, "edb5406f2b3f", "16b0905d633c"),
+    (TONE, "adddd6fa8f26", "36a4d242c706"),
+    ({"prompt": "{conversation} {tool_calls}"}, "f44acc1f9bea", "af15d2694b43"),
+]
 
 
 @pytest.mark.parametrize("metric", [*BUILT_IN, POLITE, TONE], ids=str)
 def test_a_reply_in_the_requested_format_fits_the_schema_and_is_read(metric):
-    text, schema = prompt(metric), functions.reply_schema(describe(metric))
+    text, schema = prompt(metric, tool_calls=[CALL]), functions.reply_schema(describe(metric))
     jsonschema.validate(json.loads(valid_reply(text)), json.loads(schema))
-    assert read(metric, valid_reply(text))["score"] == 1
-    verdict = '"choice"' if metric is TONE else '"score"'
+    assert read(metric, valid_reply(text), tool_calls=[CALL])["score"] == 1
+    reason, verdict = ('"analysis"', '"choice"') if metric is TONE else ('"reason"', '"score"')
     for asked in (text.splitlines()[-1], schema):
-        assert asked.index('"reason"') < asked.index(verdict)
+        assert asked.index(reason) < asked.index(verdict)
     assert not any(word in schema for word in ("minimum", "maximum", "Items", "Length"))
     stored = describe(metric)
     assert Metric.from_json(stored).to_json() == stored
@@ -33,7 +45,7 @@ def test_a_reply_in_the_requested_format_fits_the_schema_and_is_read(metric):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_each_point_of_the_scale_is_anchored(name):
     assert all(f"\n{point}: " in BUILT_IN[name].rubric for point in range(4))
-    assert BUILT_IN[name].higher_is_better == (name not in ("hallucination", "toxicity"))
+    assert BUILT_IN[name].higher_is_better == (name not in LOWER_IS_BETTER)
 
 
 @pytest.mark.parametrize(
@@ -144,6 +156,23 @@ def test_yes_and_no_survive_yaml():
         (TONE | {"choices": {"a": 1, "b": 1}}, "different scores"),
         (TONE | {"choices": {"a": 0, "A": 1}}, "name of its own"),
         (["{output}"], "must be a mapping"),
+        (POLITE | {"sql": "true"}, "prompt or sql, not both"),
+        (POLITE | {"labels": ["a", "b"]}, "scale or labels, not both"),
+        (POLITE | {"threshold": 3}, "threshold must be a score from 0 to 1"),
+        (POLITE | {"level": "sesion"}, "Did you mean 'session'"),
+        (POLITE | {"level": "session"}, "needs {conversation}"),
+        (POLITE | {"judges": ["openai/a"]}, "2 to 9 different judges"),
+        (POLITE | {"judges": ["openai/a", "openai/b", "openai/a"]}, "2 to 9 different judges"),
+        ({"prompt": "{input}", "labels": ["a"]}, "two or more names"),
+        ({"prompt": "{input}", "labels": ["a", "A"]}, "name of its own"),
+        ({"prompt": "{input} {output}", "pairwise": True}, "remove {output}"),
+        ({"prompt": "Better?", "pairwise": "yes"}, "true or false"),
+        ({"sql": 1}, "expression in quotes"),
+        ({"sql": "true; drop table x"}, "no semicolon"),
+        ({"sql": "rank() over (order by output)"}, "window function"),
+        ({"sql": "true", "judges": ["openai/a", "openai/b"]}, "unknown key 'judges'"),
+        ({"tool_match": "superst"}, "Did you mean 'superset'"),
+        ({"tool_match": "strict", "arguments": "some"}, "exact, superset, ignore"),
     ],
 )
 def test_a_wrong_definition_names_its_fault(definition, message):
@@ -174,7 +203,7 @@ def test_the_embedded_judge_is_not_given_a_redefined_rubric():
 
 def test_a_metric_from_a_newer_release_is_refused():
     with pytest.raises(JudgeSetupError, match="newer evalmart"):
-        Metric.from_json(json.dumps(json.loads(describe("coherence")) | {"format_version": 2}))
+        Metric.from_json(json.dumps(json.loads(describe("coherence")) | {"format_version": 3}))
 
 
 def test_the_functions_import_with_the_standard_library_alone():
@@ -191,3 +220,42 @@ def test_no_record_that_a_warehouse_writes_fails_the_planning():
     assert json.loads(fields["inputs"]) == {"items": [1, None], "note": "undefined"}
     deep = '{"arguments": {"a": ' + "[" * 5000 + "]" * 5000 + "}}"
     assert json.loads(functions.plan_request(metric, JUDGE, deep))["status"] == "too_long"
+
+
+@pytest.mark.parametrize(("metric", "version", "key"), RELEASED)
+def test_a_released_metric_keeps_its_version_and_its_request_keys(metric, version, key):
+    stored = json.loads(describe(metric))
+    assert (stored["format_version"], stored["version"]) == (1, version)
+    assert plan(metric, metadata=COLUMNS, tool_calls=[CALL])["request_key"][:12] == key
+
+
+def test_a_built_in_metric_takes_a_threshold_and_a_jury_without_a_new_question():
+    settings = {"threshold": 0.9, "judges": ["openai/b", JUDGE]}
+    declared = json.dumps({"coherence": settings, "from_python": {"threshold": 0.2}})
+    stored = functions.describe_metric("coherence", declared, "local", "duckdb")
+    planned = json.loads(functions.plan_request(stored, JUDGE, json.dumps(RECORD)))
+    assert planned["request_key"] == plan("coherence")["request_key"]
+    assert Metric.from_json(stored).version != BUILT_IN["coherence"].version
+    assert json.loads(functions.check_metrics(declared)) == ["coherence"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "label", "status"),
+    [
+        ('{"reason": "x", "choice": "Billing"}', "billing", "scored"),
+        ('{"label": "no"}', "no", "scored"),
+        ("It is about money. Choice: billing", "billing", "scored"),
+        ('{"choice": "shipping"}', None, "out_of_range"),
+        ('{"choice": null}', None, "out_of_range"),
+        ('{"choice": "billing"} {"choice": "no"}', None, "ambiguous"),
+    ],
+)
+def test_a_label_is_one_of_the_list_and_has_no_score(reply, label, status):
+    verdict = read({"prompt": "{input}", "labels": ["billing", False, "none"]}, reply)
+    assert (verdict["label"], verdict["score"], verdict["status"]) == (label, None, status)
+
+
+def test_a_metric_that_became_another_sort_is_not_judged_again():
+    declared = json.dumps({"custom": {"prompt": "Better?", "pairwise": True}})
+    with pytest.raises(JudgeSetupError, match=r"is now pairwise.*new name"):
+        functions.redescribe_metric(describe(POLITE), declared, JUDGE, "duckdb")

@@ -47,9 +47,9 @@ def test_each_number_is_a_leaf_with_the_nearest_reason():
         "explanation": "Overall.",
     }
     assert leaves_of(result) == [
-        (("tone", "warm"), 1.0, "Says thanks."),
-        (("size", "words"), 3.0, "Overall."),
-        (("price",), 0.5, "Overall."),
+        (("tone", "warm"), 1.0, "Says thanks.", None),
+        (("size", "words"), 3.0, "Overall.", None),
+        (("price",), 0.5, "Overall.", None),
     ]
 
 

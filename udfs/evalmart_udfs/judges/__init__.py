@@ -14,11 +14,20 @@ LOCAL_METRICS = (
     "correctness",
     "coherence",
 )
+_FIRST_LOCAL = "local@1-7bccf8b85fa6"
 _CHAT_JUDGES = "openai/<model> for an OpenAI-compatible endpoint, or a Cortex model"
 
 
 def check_judge(judge_name: str, metric: Metric, warehouse: str) -> None:
-    """Raise JudgeSetupError unless this judge can score this metric on this warehouse."""
+    """Raise JudgeSetupError unless this judge can score this metric on this warehouse.
+
+    A rule needs no judge, and a jury brings its own.
+    """
+    for name in () if metric.is_rule else metric.judges or [judge_name]:
+        _check_one(name, metric, warehouse)
+
+
+def _check_one(judge_name: str, metric: Metric, warehouse: str) -> None:
     if not isinstance(judge_name, str) or not judge_name.removeprefix(OPENAI_PREFIX).strip():
         raise JudgeSetupError(f"Judge {judge_name!r} names no model. Use local, {_CHAT_JUDGES}.")
     if judge_name == LOCAL:
@@ -47,3 +56,10 @@ def judge_identity(judge_name: str) -> str:
     from evalmart_udfs.judges import embedded
 
     return f"{LOCAL}@{embedded.REVISION}"
+
+
+def scored_version(metric: Metric, judge_name: str) -> str:
+    """The metric's version on a score. A later embedded judge, still `local`, adds its own."""
+    if LOCAL not in (metric.judges or [judge_name]) or judge_identity(LOCAL) == _FIRST_LOCAL:
+        return metric.version
+    return f"{metric.version}+{judge_identity(LOCAL).removeprefix(LOCAL + '@')[:8]}"

@@ -42,23 +42,27 @@ class RecordJudge:
     endpoint: Endpoint | None = None
     _budget: Budget = field(default_factory=Budget, init=False, repr=False, compare=False)
 
-    def judge(self, metric: Metric, record: Mapping[str, Any]) -> Judgement:
+    def judge(
+        self, metric: Metric, record: Mapping[str, Any], shown_as: str | None = None
+    ) -> Judgement:
         """Judge a record, with the keys of `plan_request`. Its query defaults to its input.
 
         Raises JudgeSetupError if this judge cannot score the metric. All else is a status.
         """
-        return self._submit(metric, record).result()
+        return self._submit(metric, record, shown_as).result()
 
     async def judge_async(self, metric: Metric, record: Mapping[str, Any]) -> Judgement:
         """The same, without blocking the caller's event loop."""
         # Shielded, so that a reply which is being paid for still reaches the journal.
         return await asyncio.shield(asyncio.wrap_future(self._submit(metric, record)))
 
-    def _submit(self, metric: Metric, record: Mapping[str, Any]) -> Future[Judgement]:
+    def _submit(
+        self, metric: Metric, record: Mapping[str, Any], shown_as: str | None = None
+    ) -> Future[Judgement]:
         check_judge(self.judge_name, metric, "duckdb")
         if record.get("query_text") is None and record.get("input") is not None:
             record = {**record, "query_text": record["input"]}
-        plan = planning.plan(metric, self.judge_name, record)
+        plan = planning.plan(metric, self.judge_name, record, shown_as)
         return asyncio.run_coroutine_threadsafe(self._judge(metric, plan), runtime().loop)
 
     async def _judge(self, metric: Metric, plan: planning.Plan | Verdict) -> Judgement:

@@ -3,20 +3,35 @@
 import hashlib
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from evalmart_udfs.errors import JudgeSetupError
 from evalmart_udfs.jsontext import to_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+JURY = "jury"
+RULE_KINDS = ("sql", "tool_match", "check")
 
 # Only a name in braces is a placeholder, so a JSON example in a prompt needs no escaping.
 PLACEHOLDER = re.compile(r"(\{)?\{ *(?P<name>[^\W\d][\w.-]*) *\}(?(1)\})")
 
-# One rating, one named choice, or a rating of each claim or each context.
-Kind = Literal["rating", "choice", "claims", "contexts"]
+# A judge gives one rating, one named choice, a rating of each claim or each context, a label, or
+# the better of two answers. The rest are rules, which need no judge.
+Kind = Literal[
+    "rating", "choice", "claims", "contexts", "label", "pairwise", "sql", "tool_match", "check"
+]
+Level = Literal["record", "session"]
+
+# The first format had only these. A later field counts only where it is set, so versions last.
+_FIRST_FIELDS = (
+    *("name", "rubric", "kind", "scale", "choices"),
+    *("higher_is_better", "score_without_contexts", "is_built_in"),
+)
+_LATER_KINDS = ("label", "pairwise", *RULE_KINDS)
+# These change no verdict, so editing them must not cost a call.
+_OUTSIDE_THE_VERSION = ("threshold", "description")
 
 
 @dataclass(frozen=True)
@@ -24,6 +39,7 @@ class Metric:
     """All that is needed to ask for a score and read it, so a stored request stands alone."""
 
     name: str
+    # Of a rule: the expression, the mode of matching, or the name of the check.
     rubric: str
     kind: Kind = "rating"
     scale: tuple[float, float] = (0, 3)
@@ -31,25 +47,54 @@ class Metric:
     higher_is_better: bool = True
     score_without_contexts: float | None = None
     is_built_in: bool = False
+    labels: tuple[str, ...] = ()
+    level: Level = "record"
+    judges: tuple[str, ...] = ()
+    # Whether the judge also says which step of the conversation is at fault.
+    names_step: bool = False
+    # How `tool_match` compares arguments.
+    arguments: str | None = None
+    threshold: float | None = None
+    description: str | None = None
 
     @cached_property
     def version(self) -> str:
-        """A digest of the definition: any edit makes a new version."""
-        return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()[:12]
+        """A digest of the definition: any edit that could change a score makes a new version."""
+        return hashlib.sha256(json.dumps(self._defining(), sort_keys=True).encode()).hexdigest()[
+            :12
+        ]
+
+    @cached_property
+    def question_version(self) -> str:
+        """What stands for the metric in a request key. A judge's reply serves in any jury."""
+        return replace(self, judges=()).version
 
     @cached_property
     def placeholders(self) -> tuple[str, ...]:
         """The names that the rubric uses, in order of first use."""
-        return tuple(dict.fromkeys(found["name"] for found in PLACEHOLDER.finditer(self.rubric)))
+        found = () if self.is_rule else PLACEHOLDER.finditer(self.rubric)
+        return tuple(dict.fromkeys(placeholder["name"] for placeholder in found))
+
+    @property
+    def is_rule(self) -> bool:
+        """Whether it is computed with no judge."""
+        return self.kind in RULE_KINDS
 
     @property
     def parts_field(self) -> str | None:
         """The field whose items are rated one by one, if there is one."""
         return {"claims": "claims", "contexts": "retrieved_contexts"}.get(self.kind)
 
+    @property
+    def options(self) -> tuple[tuple[str, float | None], ...]:
+        """The names that a judge chooses among, each with its score. A rating has none."""
+        return self.choices or tuple((label, None) for label in self.labels)
+
     def to_json(self) -> str:
-        """The stored form."""
-        return to_json({"format_version": FORMAT_VERSION, "version": self.version, **asdict(self)})
+        """The stored form. It is in the first format if an older release would read it rightly."""
+        is_first = tuple(self._defining()) == _FIRST_FIELDS and self.kind not in _LATER_KINDS
+        format_version = 1 if is_first else FORMAT_VERSION
+        return to_json({"format_version": format_version, "version": self.version, **self._set()})
 
     @staticmethod
     @lru_cache(maxsize=256)
@@ -60,16 +105,22 @@ class Metric:
             raise JudgeSetupError(
                 f"Metric {stored['name']!r} was stored by a newer evalmart. Upgrade evalmart."
             )
-        return Metric(
-            name=stored["name"],
-            rubric=stored["rubric"],
-            kind=stored["kind"],
-            scale=(plain_number(stored["scale"][0]), plain_number(stored["scale"][1])),
-            choices=tuple((name, plain_number(score)) for name, score in stored["choices"]),
-            higher_is_better=stored["higher_is_better"],
-            score_without_contexts=stored["score_without_contexts"],
-            is_built_in=stored["is_built_in"],
-        )
+        known = {field.name: stored[field.name] for field in fields(Metric) if field.name in stored}
+        known |= {name: tuple(known[name]) for name in ("labels", "judges") if name in known}
+        known["scale"] = tuple(map(plain_number, stored["scale"]))
+        known["choices"] = tuple((name, plain_number(score)) for name, score in stored["choices"])
+        return Metric(**known)
+
+    def _set(self) -> dict[str, Any]:
+        values = asdict(self)
+        return {
+            field.name: values[field.name]
+            for field in fields(self)
+            if field.name in _FIRST_FIELDS or values[field.name] != field.default
+        }
+
+    def _defining(self) -> dict[str, Any]:
+        return {key: value for key, value in self._set().items() if key not in _OUTSIDE_THE_VERSION}
 
 
 def plain_number(number: float) -> float:

@@ -8,11 +8,21 @@ from evalmart_udfs.errors import JudgeSetupError, name_choices
 from evalmart_udfs.metrics.metric import Metric
 
 RECORD_FIELDS = ("input", "output", "ground_truth_output", "query_text", "retrieved_contexts")
+# Written out from the record's messages and tool calls.
+STEP_FIELDS = ("conversation", "tool_calls", "expected_tool_calls")
 
 
 def spelling(name: str) -> str:
     """The form in which `{customer_tier}` finds a column called "Customer Tier"."""
     return re.sub(r"\W+", "_", name.strip().casefold())
+
+
+def sources_of(metric: Metric) -> dict[str, str]:
+    """For each placeholder, the name of the value that fills it."""
+    return {
+        name: "output" if name == metric.parts_field == "claims" else spelling(name)
+        for name in metric.placeholders
+    }
 
 
 def placeholder_values(record: Mapping[str, Any]) -> dict[str, Any]:
@@ -31,7 +41,7 @@ def check_placeholders(metric: Metric, known_names: Iterable[str]) -> None:
     """Refuse a placeholder that is neither a record field nor one of `known_names`."""
     if metric.is_built_in:
         return
-    known = [*RECORD_FIELDS, "inputs", *map(spelling, known_names)]
+    known = [*RECORD_FIELDS, "inputs", *STEP_FIELDS, *map(spelling, known_names)]
     for name in metric.placeholders:
         if spelling(name) not in known:
             raise JudgeSetupError(

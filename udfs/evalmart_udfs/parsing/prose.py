@@ -59,8 +59,8 @@ def plain(text: str) -> str:
 def stated_values(metric: Metric, text: str) -> list[re.Match[str]]:
     """Each place where plain `text` states a verdict, in order. Group 1 is the value."""
     value = _RATING
-    if metric.kind == "choice":
-        names = sorted((name for name, _ in metric.choices), key=len, reverse=True)
+    if metric.options:
+        names = sorted((name for name, _ in metric.options), key=len, reverse=True)
         value = "|".join(map(re.escape, names))
     # What the judge quotes is somebody else's verdict.
     text = _QUOTATION.sub(_blank_if_labelled, text)

@@ -64,9 +64,13 @@ def _read(metric: Metric, fields: Mapping[str, Any], text: str) -> Verdict:
     verdicts = [_final(metric, fields, found) for found in (in_json, in_prose) if found]
     if not verdicts:
         raise Unscored("unreadable", f"The judge's reply states no verdict: {text[:200]}")
-    if verdicts[0].score != verdicts[-1].score:
+    if _given(verdicts[0]) != _given(verdicts[-1]):
         raise Unscored("ambiguous", _DISAGREE)
     return verdicts[0]
+
+
+def _given(verdict: Verdict) -> tuple[float | None, str | None]:
+    return verdict.score, verdict.label
 
 
 def _items(value: str | list[str]) -> list[str]:
@@ -148,7 +152,7 @@ def _final(metric: Metric, fields: Mapping[str, Any], statements: list[_Statemen
     *earlier, last = statements
     verdict = to_verdict(metric, fields, last.reply)
     if not _REVISION.search(last.lead_in[-120:]) and any(
-        to_verdict(metric, fields, other.reply).score != verdict.score for other in earlier
+        _given(to_verdict(metric, fields, other.reply)) != _given(verdict) for other in earlier
     ):
         raise Unscored("ambiguous", _DISAGREE)
     return verdict

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -16,26 +17,51 @@ _SCORE_KEYS = ("score", "rating")
 _CHOICE_KEYS = ("choice", "verdict", "label", "score")
 _REASON_KEYS = ("reason", "reasoning", "explanation", "rationale", "justification", "analysis")
 _WRITTEN_NUMBER = re.compile(rf"({NUMBER})(?:{OUT_OF}({NUMBER}))?", re.IGNORECASE)
+_WRITTEN_STEP = re.compile(r"(?:step )?(\d{1,9})(?:\.0?)?", re.IGNORECASE)
 _PARTS_EXPLAINED = 3
+_STEP_CHARACTERS = 1000
 
 
 def verdict_keys(metric: Metric) -> tuple[str, ...]:
     """The keys under which a reply may hold its verdict, the requested one first."""
-    return {"rating": _SCORE_KEYS, "choice": _CHOICE_KEYS}.get(metric.kind, (metric.kind,))
+    if metric.options:
+        return _CHOICE_KEYS
+    return (metric.kind,) if metric.parts_field else _SCORE_KEYS
 
 
 def to_verdict(metric: Metric, fields: Mapping[str, Any], reply: Mapping[str, Any]) -> Verdict:
     """The verdict that `reply` gives. Raises Unscored if any part of it is unsound."""
     value = _first(reply, verdict_keys(metric))
     if metric.parts_field:
-        return _from_parts(metric, fields[metric.parts_field], value)
+        verdict = _from_parts(metric, fields.get("written") or fields[metric.parts_field], value)
+        # The embedded judge lets one false claim weigh more than it does in a mean.
+        if metric.kind == "claims" and "at_most" in reply:
+            most = _unit_score(metric, reply["at_most"])
+            return replace(verdict, score=min(verdict.score or 0.0, most))
+        return verdict
     if metric.kind == "rating":
-        return Verdict(_unit_score(metric, value), "scored", _reason(reply))
-    for name, score in metric.choices:
-        if choice_key(name) == choice_key(value):
+        details = _step_at_fault(fields["conversation"], reply) if metric.names_step else None
+        return Verdict(_unit_score(metric, value), "scored", _reason(reply), details)
+    chosen = choice_key(value) if value is not None else None
+    if chosen and metric.kind == "pairwise":
+        chosen = chosen.removeprefix("answer ")
+    for name, score in metric.options:
+        if choice_key(name) == chosen and score is None:
+            return Verdict(None, "scored", _reason(reply), label=name)
+        if choice_key(name) == chosen and score is not None:
             return Verdict(float(score), "scored", _reason(reply), {"choice": name})
-    names = ", ".join(name for name, _ in metric.choices)
+    names = ", ".join(name for name, _ in metric.options)
     raise Unscored("out_of_range", f"The judge chose {_shown(value)}, which is not one of {names}.")
+
+
+def _step_at_fault(steps: list[str], reply: Mapping[str, Any]) -> dict[str, Any]:
+    """A step that the conversation does not have is no step. The score stands without one."""
+    written = _WRITTEN_STEP.fullmatch(as_text(reply.get("step")).strip())
+    if not written or not 1 <= (number := int(written[1])) <= len(steps):
+        return {"step": None, "step_text": None}
+    text = steps[number - 1]
+    shown = text if len(text) <= _STEP_CHARACTERS else text[:_STEP_CHARACTERS] + "…"
+    return {"step": number, "step_text": shown}
 
 
 def _first(reply: Mapping[str, Any], keys: tuple[str, ...]) -> Any:

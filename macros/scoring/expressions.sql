@@ -1,0 +1,137 @@
+{#
+    `union all` and a query for one SQL rule's value on each of its rows in `wanted`, or nothing if it has none.
+    The query is tried first, since the warehouse's own error would not say which metric is wrong.
+#}
+{% macro evaluated_expression(name, expression, wanted) %}
+    {% set records %}
+        {{ ref('evalmart__records') }} as records
+        where record_id in (select record_id from ({{ wanted }}) as wanted where metric_name = {{ evalmart.literal(name) }})
+    {% endset %}
+    {% set names = fromjson(run_query(
+        'select ' ~ evalmart.udf('expression_names') ~ '(' ~ evalmart.literal(expression) ~ ')')[0][0]) %}
+    {% set found = evalmart.values_named_in(name, expression, records) %}
+    {% if found is none %}{{ return('') }}{% endif %}
+    {% set rule = {'name': name, 'expression': expression, 'names': names, 'found': found, 'records': records} %}
+    {# Text that spells numbers, as in a CSV file, is taken as text beside the record's own texts, and else as numbers. #}
+    {% set is_about_text = names | select('in', ['input', 'output', 'ground_truth_output', 'query_text']) | list %}
+    {% set tried = {} %}
+    {% for is_lenient in [false, true] %}
+        {% for as_numbers in ([false, true] if is_about_text else [true, false]) %}
+            {% set query = evalmart.expression_query(rule, as_numbers, is_lenient) %}
+            {% if query not in tried %}
+                {% do tried.update({query: evalmart.dialect('error_of')('select count(given) from (' ~ query ~ ') as tried')}) %}
+            {% endif %}
+            {% if not tried[query] %}
+                {% do log("evalmart: the metric '" ~ name ~ "' has the status rule_error where its sql fails: "
+                    ~ evalmart.first_lines(tried.values() | first), info=true) if is_lenient %}
+                {{ return('union all ' ~ query) }}
+            {% endif %}
+        {% endfor %}
+    {% endfor %}
+    {% do evalmart.fail("Metric '" ~ name ~ "': its sql cannot be run. " ~ evalmart.first_lines(tried.values() | first)) %}
+{% endmacro %}
+
+
+{# An error without the excerpt of our query that follows it. #}
+{% macro first_lines(error) %}{{ return(error.split('\nLINE ')[0].split() | join(' ')) }}{% endmacro %}
+
+
+{#
+    [name, JSON column, key, type] for each value that the expression names, or none if there are no `records`.
+    What earlier builds found counts too, as do the names in the vars, since the new rows may all lack a value.
+#}
+{% macro values_named_in(name, expression, records) %}
+    {% set function = evalmart.udf('expression_values') ~ '(' ~ evalmart.literal(expression) ~ ', ' %}
+    {% set objects, declared = {}, {} %}
+    {% for column in ['dataset_row', 'context_attributes', 'arguments'] %}
+        {% do objects.update({column: evalmart.parse_json(column)}) %}
+    {% endfor %}
+    {% for key in evalmart.as_list(evalmart.setting('carry')) + evalmart.as_list(evalmart.setting('segments')) %}
+        {% do declared.update({key | string: none}) %}
+    {% endfor %}
+    {% set query %}
+        select distinct 'new', {{ function }}{{ evalmart.json_object(objects) }}) from {{ records }}
+        union all
+        select 'declared', {{ function }}{{ evalmart.literal(tojson({'dataset_row': declared})) }})
+        {% if is_incremental() %}
+            union all
+            select distinct 'earlier', values_read from {{ this }}
+            where metric_name = {{ evalmart.literal(name) }} and values_read is not null
+        {% endif %}
+    {% endset %}
+    {% set rows, found = run_query(query), [] %}
+    {% for row in rows %}
+        {% for value in fromjson(row[1]) if value not in found %}{% do found.append(value) %}{% endfor %}
+    {% endfor %}
+    {{ return(found | sort if 'new' in rows | map('first') else none) }}
+{% endmacro %}
+
+
+{% macro expression_query(rule, as_numbers, is_lenient) %}
+    {% set own = evalmart.column_names_of(ref('evalmart__records')) %}
+    {% set result = evalmart.parse_json(evalmart.json_object({'value': '(\n' ~ rule.expression ~ '\n)'})) %}
+    select
+        record_id,
+        {{ evalmart.literal(rule.name) }} as metric_name,
+        {{ evalmart.json_object({
+            'is_error': 'false' if 'is_error' in rule.names or 'error' in rule.names else 'is_error',
+            'result': evalmart.dialect('null_on_error')(result) if is_lenient else result,
+        }) }} as given,
+        {{ evalmart.literal(tojson(rule.found)) }} as values_read
+    from (
+        select
+            records.*
+            {%- for name, values in rule.found | groupby(0, case_sensitive=true) if name not in own %},
+            {{ evalmart.named_value(values, as_numbers) }} as {{ name if name.startswith('"') else evalmart.column_alias(name) }}
+            {%- endfor %}
+        from {{ rule.records }}
+    ) as records
+{% endmacro %}
+
+
+{# One name's value, from the first of its places that has one, in the type that holds all that were seen. #}
+{% macro named_value(values, as_numbers) -%}
+    {%- set types = values | map(attribute=3) | reject('equalto', 'null') | unique | list -%}
+    {%- set types = types | map('replace', ' text', '') | unique | list if as_numbers else types -%}
+    {%- set type = 'varchar' -%}
+    {%- if types in (['boolean'], ['bigint']) -%}
+        {%- set type = types[0] -%}
+    {%- elif (types or as_numbers) and not types | reject('in', ['bigint', 'double']) | list -%}
+        {%- set type = 'double' -%}
+    {%- endif -%}
+    try_cast(coalesce(
+        {%- for column in ['dataset_row', 'context_attributes', 'arguments'] -%}
+            {%- for key in values | selectattr(1, 'equalto', column) | map(attribute=2) | unique(case_sensitive=true) -%}
+                {{ evalmart.json_text('records.' ~ column, [key]) }}, {% endfor -%}
+        {%- endfor -%}
+    null) as {{ type }})
+{%- endmacro %}
+
+
+{# Why a query fails, or ''. #}
+{% macro duckdb__error_of(query) %}
+    {{ return(run_query('select evalmart_error_of(' ~ evalmart.literal(query) ~ ')')[0][0] or '') }}
+{% endmacro %}
+
+{% macro snowflake__error_of(query) %}
+    {# Such a query would end the script early. It is left to fail by itself. #}
+    {% if '$$' in query %}{{ return('') }}{% endif %}
+    {% set script %}
+        execute immediate $$
+        begin
+            {{ query }};
+            return '';
+        exception
+            when other then
+                rollback;
+                return sqlerrm;
+        end;
+        $$
+    {% endset %}
+    {{ return(run_query(script)[0].values() | first or '') }}
+{% endmacro %}
+
+
+{# Snowflake has no way to pass over one row's error. #}
+{% macro duckdb__null_on_error(expression) %}{{ return('try(' ~ expression ~ ')') }}{% endmacro %}
+{% macro snowflake__null_on_error(expression) %}{{ return(expression) }}{% endmacro %}
