@@ -15,7 +15,7 @@ _APP = "app"
 
 
 def conversation_steps(turns: Sequence[Record]) -> list[str]:
-    """The steps of these records, oldest first. There are none if the assistant never acted.
+    """The steps of these records, oldest first. Empty unless the assistant acted and one spoke.
 
     A record has `messages`, `tool_calls`, `input`, `output` and `is_error`, each perhaps None.
     """
@@ -27,7 +27,8 @@ def conversation_steps(turns: Sequence[Record]) -> list[str]:
             own = own[len(said) :]
         instructions = [message for message in said if message.role == SYSTEM]
         said += [message for message in own if message not in instructions]
-    return _steps(said) if any(message.role == ASSISTANT for message in said) else []
+    has_words = any(message.has_words for message in said if message.role in (USER, ASSISTANT))
+    return _steps(said) if has_words and any(m.role == ASSISTANT for m in said) else []
 
 
 def tool_call_steps(calls: Sequence[Record]) -> list[str]:
@@ -72,7 +73,9 @@ def _saying(role: str, value: Any) -> Message:
 
 
 def _as_messages(call: Record) -> Iterator[Message]:
-    yield Message(ASSISTANT, (neutral.tool_call(None, call["name"], call.get("arguments")),))
+    yield Message(
+        ASSISTANT, (Part(neutral.TOOL_CALL, name=call["name"], arguments=call.get("arguments")),)
+    )
     if _outcome(call):
         result = neutral.tool_result(None, call["name"], _result(call), bool(call.get("is_error")))
         yield Message(TOOL, (result,))

@@ -20,11 +20,11 @@ TONE = {"prompt": "{output}", "choices": {"rude": 0, "neutral": 0.5, "polite": 1
 COLUMNS = {"conversation": "As logged.", "tool_calls": "lookup"}
 # As the first release gave them. If one changes, an upgrade pays for every verdict again.
 RELEASED = [
-    ("groundedness", "0b327d12c29a", "e95e1f50f4fb"),
-    ("hallucination", "2cba4750fdaa", "49d26a8b78d4"),
-    ("correctness", "e3cc2f7b8d92", "d8fddad5e04f"),
-    (POLITE | {"description": "x"}, "edb5406f2b3f", "16b0905d633c"),
-    (TONE, "adddd6fa8f26", "36a4d242c706"),
+    ("groundedness", "0b327d12c29a", "d8ad5a45338b"),
+    ("hallucination", "2cba4750fdaa", "80709b6c9e59"),
+    ("correctness", "e3cc2f7b8d92", "51a0db9253e1"),
+    (POLITE | {"description": "x"}, "edb5406f2b3f", "c772649bb9df"),
+    (TONE, "adddd6fa8f26", "f4fa98008ede"),
     ({"prompt": "{conversation} {tool_calls}"}, "f44acc1f9bea", "af15d2694b43"),
 ]
 
@@ -226,7 +226,8 @@ def test_no_record_that_a_warehouse_writes_fails_the_planning():
 def test_a_released_metric_keeps_its_version_and_its_request_keys(metric, version, key):
     stored = json.loads(describe(metric))
     assert (stored["format_version"], stored["version"]) == (1, version)
-    assert plan(metric, metadata=COLUMNS, tool_calls=[CALL])["request_key"][:12] == key
+    planned = plan(metric, output="The shop opens at nine.", metadata=COLUMNS, tool_calls=[CALL])
+    assert planned["request_key"][:12] == key
 
 
 def test_a_built_in_metric_takes_a_threshold_and_a_jury_without_a_new_question():

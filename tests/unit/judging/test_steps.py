@@ -44,6 +44,8 @@ def test_a_record_without_messages_is_told_from_its_other_fields():
     assert '2. assistant calls hours({"day":1})\n3. tool hours returns: Nine to five.' in text
     assert "5. tool hours fails: Down.\n6. assistant: It opens" in text
     assert plan("efficiency", output=None)["status"] == "missing_conversation"
+    uncaptured = plan("efficiency", input=None, output=None, tool_calls=[{"name": "hours"}])
+    assert uncaptured["status"] == "missing_conversation"
 
 
 def test_no_text_can_pose_as_a_step_or_end_the_conversation():
