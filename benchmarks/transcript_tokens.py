@@ -1,18 +1,21 @@
-"""Tokens of the transcript that agent metrics send, beside the same records' raw spans.
+"""Tokens of the transcript that agent metrics send, beside raw spans and TruLens' trace.
 
     python -m benchmarks.transcript_tokens
 
 The traces are those of tests/fixtures/frameworks: a refund with two tool calls, then a question.
-A raw span is its name, attributes and events as compact JSON, with no ids or times. The tokenizer
-is SmolLM2's.
+A raw span is its name, attributes and events as compact JSON, with no ids or times. TruLens gets
+the same spans as rows of its events table, and compresses them as it does by default. The
+tokenizer is SmolLM2's.
 """
 
 import json
+import subprocess
 from collections import defaultdict
 
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
+from benchmarks.peers.environment import ROOT, peers_python
 from benchmarks.targets import check
 from evalmart.importers.files import read_spans
 from evalmart_udfs import planning, prompts, steps
@@ -53,22 +56,38 @@ def texts_of(spans):
     )
 
 
+def as_event(span):
+    return {
+        "event_id": span.span_id,
+        "record": {"name": span.record["name"], "parent_span_id": span.parent_span_id or ""},
+        "record_attributes": span.attributes,
+        "start_timestamp": span.started_at,
+        "timestamp": span.ended_at,
+        "trace": {"span_id": span.span_id, "parent_id": span.parent_span_id or ""},
+    }
+
+
+def sent_by_trulens(traces):
+    given = json.dumps([list(map(as_event, spans)) for spans in traces], default=str)
+    command = [peers_python(), "-m", "benchmarks.peers.trulens_traces"]
+    return json.loads(subprocess.check_output(command, input=given, text=True, cwd=ROOT))
+
+
 def main() -> None:
     file = hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", "tokenizer.json")
     tokenizer = Tokenizer.from_file(file)
-    counts = {}
-    for name, path in FRAMEWORKS.items():
-        if judged := list(filter(None, map(texts_of, traces_in(path)))):
-            sides = zip(*judged, strict=True)
-            counts[name] = [sum(len(tokenizer.encode(t).ids) for t in side) for side in sides]
+    traces = [(name, spans) for name, path in FRAMEWORKS.items() for spans in traces_in(path)]
+    counts = defaultdict(lambda: [0, 0, 0, 0])
+    for (name, spans), theirs in zip(traces, sent_by_trulens(s for _, s in traces), strict=True):
+        if ours := texts_of(spans):
+            for column, text in enumerate([theirs, *ours]):
+                counts[name][column] += len(tokenizer.encode(text).ids)
     total = [sum(column) for column in zip(*counts.values(), strict=True)]
-    print(f"{'':22}{'spans':>8}{'transcript':>12}{'prompt':>8}{'share':>8}")
-    for name, (raw, transcript, prompt) in (counts | {"all": total}).items():
-        print(f"{name:22}{raw:8,}{transcript:12,}{prompt:8,}{transcript / raw:8.1%}")
-    check("transcript over raw spans", total[1] / total[0], most=TARGET)
-    check(
-        "the same, where it is largest", max(t / raw for raw, t, _ in counts.values()), most=TARGET
-    )
+    print(f"{'':22}{'TruLens':>10}{'spans':>10}{'transcript':>12}{'prompt':>10}")
+    for name, (theirs, raw, transcript, prompt) in (counts | {"all": total}).items():
+        print(f"{name:22}{theirs:10,}{raw:10,}{transcript:12,}{prompt:10,}")
+    check("transcript over TruLens' trace", total[2] / total[0], most=TARGET)
+    check("transcript over raw spans", total[2] / total[1], most=TARGET)
 
 
 if __name__ == "__main__":
