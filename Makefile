@@ -28,6 +28,7 @@ lint: .venv/.dev
 
 check-package: .venv/.dev
 	.ci/check-package
+	.ci/check-plugin
 
 # One of them: make bench ONLY=build
 bench: .venv/.dev

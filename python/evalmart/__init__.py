@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from evalmart.records.calls import Call
     from evalmart.records.curation import Dataset
     from evalmart.runs.app import App
+    from evalmart.runs.assertions import assert_gate
     from evalmart.runs.config import RunConfig
     from evalmart.runs.evaluation import Evaluation
     from evalmart.runs.run import Run
@@ -39,6 +40,7 @@ _LAZY = {
     "Scorer": "evalmart.scorers",
     "add_feedback": "evalmart.feedback.ratings",
     "remove_feedback": "evalmart.feedback.ratings",
+    "assert_gate": "evalmart.runs.assertions",
     "get_call": "evalmart.records.call_search",
     "get_calls": "evalmart.records.call_search",
 }
@@ -60,6 +62,7 @@ __all__ = [
     "SpanAttributes",
     "WarehouseError",
     "add_feedback",
+    "assert_gate",
     "build",
     "context",
     "flush",

@@ -184,8 +184,7 @@ class Run:
         self, record_ids: Sequence[str] | None = None, offset: int = 0, limit: int | None = None
     ) -> "pd.DataFrame":
         """The records with one column per metric. Builds first, with no judging, if it must."""
-        if self._is_behind() and self.warehouse.can_build():
-            builds.refresh(self.warehouse)
+        catch_up(self)
         return results.records_with_scores(self.warehouse, self.run_id, record_ids, offset, limit)
 
     def compare(self, other: "Run | str") -> "pd.DataFrame":
@@ -198,8 +197,7 @@ class Run:
             other = self._find_run(other)
         if not isinstance(other, Run):
             raise InputError(f"compare needs a Run or a run's name, not {other!r}.")
-        if (self._is_behind() or other._is_behind()) and self.warehouse.can_build():
-            builds.refresh(self.warehouse)
+        catch_up(self, other)
         compared = comparison.compare_runs(self.warehouse, self.run_id, other.run_id)
         changes = changed_parameters(other.parameters, self.parameters)
         return compared.assign(changed_parameters="; ".join(map(str, changes)) or None)
@@ -302,3 +300,9 @@ class Run:
                 self._build = None
         if cause := results.judge_error(self.warehouse, self.run_id, result.build_id):
             raise BuildError(f"Run {self.run_name!r} could not be judged: {cause}")
+
+
+def catch_up(first: Run, *others: Run) -> None:
+    """Build, with no judging, if the tables lack something that these runs have done."""
+    if any(run._is_behind() for run in (first, *others)) and first.warehouse.can_build():
+        builds.refresh(first.warehouse)

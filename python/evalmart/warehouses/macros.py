@@ -34,6 +34,7 @@ class Macros:
         **context: Any,
     ) -> None:
         self._context = {
+            "dbt": SimpleNamespace(listagg="listagg({}, {}) within group ({})".format),
             "evalmart": self,
             "exceptions": SimpleNamespace(raise_compiler_error=_refuse),
             "execute": True,
@@ -54,10 +55,15 @@ class Macros:
     def _vars(self) -> dict[str, Any]:
         return settings.dbt_vars()
 
+    def model(self, name: str) -> str:
+        """The query of one of the package's models."""
+        (path,) = (settings.bundled_project_dir() / "models").rglob(f"{name}.sql")
+        return _compiled(path.read_text("utf-8")).render(self._context)
+
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in _sources():
             raise AttributeError(f"evalmart has no macro {name!r}.")
-        macro = getattr(_template(name).make_module(self._context), name)
+        macro = getattr(_compiled(_sources()[name]).make_module(self._context), name)
 
         def call(*args: Any, **kwargs: Any) -> Any:
             try:
@@ -75,10 +81,10 @@ def _sources() -> dict[str, str]:
 
 
 @cache
-def _template(name: str) -> Template:
+def _compiled(source: str) -> Template:
     """Compiled on first use, since a caller needs few of them."""
     environment = Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"])
-    return environment.from_string(_sources()[name])
+    return environment.from_string(source)
 
 
 def _return(value: Any) -> NoReturn:
