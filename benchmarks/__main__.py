@@ -11,6 +11,7 @@ NAMES = [
     "compaction",
     "judge_throughput",
     "prompt_tokens",
+    "transcript_tokens",
     "scorers",
     "viewer",
     "faults",

@@ -87,7 +87,7 @@
 
 {# A reply goes once nothing that stays uses it. `loose_calls` selects those whose requests went earlier. #}
 {% macro unused_request_keys(events, records, purged_events, loose_calls) %}
-    {% set requests = evalmart.ledger('int_evalmart__judge_requests') %}
+    {% set built = evalmart.existing('evalmart__records') %}
     select request_key as id
     from (
         select request_key, case when event_id in (select id from {{ purged_events }}) then 0 else 1 end as use_count
@@ -98,10 +98,18 @@
         ) }}) as reported
         union all
         select request_key, 0 from ({{ evalmart.calls_so_far() }}) as calls where {{ loose_calls }}
-        {% if requests %}
-            union all
-            select request_key, case when record_id in (select id from {{ records }}) then 0 else 1 end from {{ requests }}
-        {% endif %}
+        union all
+        -- A request about a pair or a session holds other records' text too.
+        select request_key, case
+            when record_id in (select id from {{ records }}) or baseline_record_id in (select id from {{ records }}) then 0
+            {% if built and 'session_id' in evalmart.column_names_of(built) -%}
+            when session_key in (
+                select {{ evalmart.session_key() }} from {{ built }} where record_id in (select id from {{ records }})
+            ) then 0
+            {%- endif %}
+            else 1
+        end
+        from ({{ evalmart.requests_so_far() }}) as requests
     ) as uses
     where request_key is not null
     group by request_key

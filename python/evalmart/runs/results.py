@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from evalmart.datasets.rows import rows_of
 from evalmart.warehouses.protocol import Warehouse
+from evalmart_udfs.metrics.metric import JURY
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,15 +43,23 @@ def records_with_scores(
     records["retrieved_contexts"] = records["retrieved_contexts"].map(list, na_action="ignore")
     records["latency"] = records["latency_ms"] / 1000  # In seconds, as TruLens has it.
     scores = warehouse.query(
-        "select record_id, metric_name, source, score from evalmart__scores "
+        "select * exclude (explanation, details) from evalmart__scores "
         f"where run_id = ? and record_id in (select record_id {page}) "
         "order by source = 'judge' desc, source, metric_name",
         [run_id, *params],
     )
     for (name, source), rows in scores.groupby(["metric_name", "source"], sort=False):
         column = f"{name}_{source}" if name in records else str(name)
-        records[column] = records["record_id"].map(rows.groupby("record_id")["score"].mean())
+        records[column] = records["record_id"].map(_value_by_record(rows))
     return records
+
+
+def _value_by_record(scores: "pd.DataFrame") -> "pd.Series[Any]":
+    """A jury speaks for its judges, and a label is not averaged."""
+    is_jury = scores["judge_name"] == JURY
+    by_record = (scores[is_jury] if is_jury.any() else scores).groupby("record_id")
+    has_labels = "label" in scores and scores["label"].notna().any()
+    return by_record["label"].first() if has_labels else by_record["score"].mean()
 
 
 def judge_error(warehouse: Warehouse, run_id: str, build_id: str | None) -> str | None:

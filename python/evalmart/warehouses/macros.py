@@ -13,6 +13,7 @@ from evalmart import settings
 from evalmart.errors import InputError
 
 _MACRO = re.compile(r"\{%-?\s*macro\s+(\w+).*?\{%-?\s*endmacro\s*-?%\}", re.DOTALL)
+_LISTAGG = {"duckdb": "listagg({}, {} {})", "snowflake": "listagg({}, {}) within group ({})"}
 
 
 class _Returned(Exception):
@@ -34,7 +35,7 @@ class Macros:
         **context: Any,
     ) -> None:
         self._context = {
-            "dbt": SimpleNamespace(listagg="listagg({}, {}) within group ({})".format),
+            "dbt": SimpleNamespace(listagg=_LISTAGG[dialect].format),
             "evalmart": self,
             "exceptions": SimpleNamespace(raise_compiler_error=_refuse),
             "execute": True,
