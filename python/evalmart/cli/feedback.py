@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from evalmart.errors import InputError
+from evalmart.cli.mappings import column_map
 
 
 def feedback(
@@ -24,20 +24,20 @@ def feedback(
     ] = None,
     encoding: Annotated[str, Option(help="Of a text file.")] = "utf-8",
     sheet: Annotated[str | None, Option(help="Of a workbook.")] = None,
+    sampled: Annotated[
+        bool, Option("--sampled", help="The rated records were drawn at random.")
+    ] = False,
 ) -> None:
     """Load people's ratings. Loading a file again adds nothing.
 
-    The columns are record_id (or app_name, run_name and input_id), metric_name and score, and
-    optionally comment and rater.
+    The columns are record_id (or app_name, run_name and input_id), metric_name, and score or label,
+    and optionally comment and rater.
     """
     from evalmart.feedback.rating_files import load_feedback
 
-    pairs = [mapping.partition("=") for mapping in mappings or ()]
-    if wrong := [field for field, _, column in pairs if not column]:
-        raise InputError(f"--map takes FIELD=COLUMN, such as score=stars, not {wrong[0]!r}.")
     loaded = load_feedback(
         file,
-        column_map={field.strip(): column for field, _, column in pairs},
+        column_map=column_map(mappings or (), "score=stars"),
         app_name=app,
         run_name=run,
         metric_name=metric,
@@ -45,6 +45,7 @@ def feedback(
         scale=scale,
         encoding=encoding,
         sheet=sheet,
+        is_sampled=sampled,
     )
     typer.echo(
         f"Ratings added: {loaded.added_count}. Already stored: {loaded.unchanged_count}. "

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -16,7 +17,8 @@ from evalmart.datasets.files import read_file
 from evalmart.datasets.rows import as_text, rows_of
 from evalmart.errors import InputError, unknown
 from evalmart.events import Event
-from evalmart.feedback.ratings import Scale, chunks, find_records, known_metric, rating_event
+from evalmart.feedback import ratings
+from evalmart.feedback.ratings import RatedMetric, Rating, Scale, chunks, find_records
 from evalmart.records import event_queries
 from evalmart.runs.log import read_runs
 from evalmart.scorers.score_targets import Target
@@ -31,11 +33,14 @@ FIELDS = {
     "input_id": "input id",
     "metric_name": "metric",
     "score": "rating",
+    "label": "labels",
     "comment": "comments",
     "rater": "rated by",
 }
 # "1,500" could be either reading, so it is refused.
 _DECIMAL_COMMA = re.compile(r"-?\d+,(\d{1,2}|\d{4,})|-?0,\d+")
+
+_NAMES = (ScoreAttributes.METRIC_NAME, ScoreAttributes.JUDGE_NAME)
 
 _Key = tuple[str | None, str, str]
 
@@ -44,7 +49,7 @@ class Loaded(NamedTuple):
     added_count: int
     # Stored before, with the same score and comment.
     unchanged_count: int
-    # Rows with an empty score.
+    # Rows with neither a score nor a label.
     unrated_count: int
 
 
@@ -59,10 +64,12 @@ def load_feedback(
     scale: tuple[float, float] = (0, 1),
     encoding: str = "utf-8",
     sheet: str | None = None,
+    is_sampled: bool = False,
 ) -> Loaded:
     """Store the ratings in a file. A row names a `record_id`, or an app, a run and an `input_id`.
 
     `column_map` is {field: column}. The arguments named like fields fill in for empty cells.
+    `is_sampled` says that the rated records were drawn at random.
     """
     ends, column_map = Scale.of(scale), column_map or {}
     wanted = [*column_map.values(), *FIELDS, *FIELDS.values()]
@@ -75,33 +82,57 @@ def load_feedback(
         given | {field: value for field, name in columns.items() if (value := _cell(row[name]))}
         for row in table
     ]
-    rated = {number: row for number, row in enumerate(rows, 1) if "score" in row}
+    rated = {number: row for number, row in enumerate(rows, 1) if row.keys() & {"score", "label"}}
     by_id = find_records([str(row["record_id"]) for row in rated.values() if "record_id" in row])
-    records_of, metric_of = cache(_records_of_run), cache(known_metric)
+    records_of, metric_of = cache(_records_of_run), cache(ratings.known_metric)
 
+    skipped_count = 0
     events: dict[_Key, tuple[int, Event]] = {}
     for number, row in rated.items():
         with _naming_row(path, number):
             if not row["metric_name"]:
                 raise InputError("It names no metric. Fill the cell, or give --metric.")
-            metric, direction = metric_of(row["metric_name"])
-            score = ends.to_unit(_score(str(row["score"])), "--scale LOWEST HIGHEST")
-            target = _target(row, by_id, records_of)
-            event = rating_event(target, metric, score, row.get("comment"), row["rater"], direction)
-            key = _key(event.record_id, orjson.loads(event.record_attributes))
+            rating = _rating(row, metric_of(row["metric_name"]), ends, "score" in columns)
+            if rating is None:
+                skipped_count += 1
+                continue
+            event = replace(rating, is_sampled=is_sampled).event(_target(row, by_id, records_of))
+            attributes = orjson.loads(event.record_attributes)
+            key = _key(event.record_id, attributes)
             first, held = events.setdefault(key, (number, event))
-            if held.record_attributes != event.record_attributes:
+            if _content(orjson.loads(held.record_attributes)) != _content(attributes):
                 raise InputError(
                     f"It rates the same record and metric as row {first}, differently. "
                     "Keep one of them, or tell the raters apart in a `rater` column."
                 )
     stored = _stored_ratings([str(record_id) for record_id, _, _ in events])
     new = [
-        e for key, (_, e) in events.items() if stored.get(key) != orjson.loads(e.record_attributes)
+        event
+        for key, (_, event) in events.items()
+        if _content(stored.get(key, {})) != _content(orjson.loads(event.record_attributes))
     ]
     if new:
         connect().append(new)
-    return Loaded(len(new), len(rated) - len(new), len(rows) - len(rated))
+    rated_count = len(rated) - skipped_count
+    return Loaded(len(new), rated_count - len(new), len(rows) - rated_count)
+
+
+def _rating(
+    row: Mapping[str, Any], metric: RatedMetric, scale: Scale, has_scores: bool
+) -> Rating | None:
+    """Beside a column of scores, a column called `label` counts only for a metric of labels."""
+    rating = Rating(
+        metric.name,
+        row["rater"],
+        comment=row.get("comment"),
+        higher_is_better=metric.higher_is_better,
+    )
+    if metric.labels or not has_scores:
+        return replace(rating, label=metric.label(row.get("label") or row["score"]))
+    if "score" not in row:
+        return None
+    score = scale.to_unit(_score(str(row["score"])), "--scale LOWEST HIGHEST")
+    return replace(rating, score=score)
 
 
 def _columns(
@@ -117,7 +148,8 @@ def _columns(
         if field not in FIELDS:
             raise unknown("--map key", field, FIELDS)
         columns[field] = match_column(name, names)
-    needed = {"score": "--map score=COLUMN", "metric_name": "--metric NAME"}
+    needed = {} if "label" in columns else {"score": "--map score=COLUMN or --map label=COLUMN"}
+    needed["metric_name"] = "--metric NAME"
     if "record_id" not in columns:
         needed["input_id"] = "--map record_id=COLUMN or --map input_id=COLUMN"
         needed |= {"app_name": "--app NAME", "run_name": "--run NAME"}
@@ -197,11 +229,11 @@ def _records_of_run(app_name: str, run_name: str) -> dict[str, list[Target]]:
 
 
 def _key(record_id: str | None, attributes: Mapping[str, Any]) -> _Key:
-    return (
-        record_id,
-        attributes[ScoreAttributes.METRIC_NAME],
-        attributes[ScoreAttributes.JUDGE_NAME],
-    )
+    return record_id, *ratings.rating_key(*(attributes[name] for name in _NAMES))
+
+
+def _content(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in attributes.items() if name not in _NAMES}
 
 
 def _stored_ratings(record_ids: Sequence[str]) -> dict[_Key, Mapping[str, Any]]:

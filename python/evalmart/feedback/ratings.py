@@ -4,12 +4,12 @@ import math
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalmart import settings, tracing
 from evalmart.attributes import ScoreAttributes
 from evalmart.datasets.rows import rows_of
-from evalmart.errors import InputError, NotFoundError
+from evalmart.errors import InputError, NotFoundError, unknown
 from evalmart.events import Event, EventType, new_event
 from evalmart.records import event_queries
 from evalmart.runs.config import check_name
@@ -18,9 +18,12 @@ from evalmart.scorers.score_targets import Target
 from evalmart.warehouses import connect
 from evalmart_udfs.errors import JudgeSetupError
 from evalmart_udfs.metrics import BUILT_IN, resolve_metric
+from evalmart_udfs.metrics.custom import choice_key
 from evalmart_udfs.metrics.placeholders import spelling
 
 ANONYMOUS = "anonymous"
+# The status of an event that withdraws a rating.
+REMOVED = "removed"
 _IDS_PER_QUERY = 10_000
 
 
@@ -54,65 +57,138 @@ class Scale:
         return (number - self.low) / (self.high - self.low)
 
 
+@dataclass(frozen=True)
+class Rating:
+    """A score from 0 to 1 or a label. With neither, it withdraws the rater's earlier rating."""
+
+    metric_name: str
+    rater: Any
+    score: float | None = None
+    label: str | None = None
+    comment: Any = None
+    higher_is_better: bool = True
+    is_sampled: bool = False
+
+    def event(self, target: Target) -> Event:
+        is_given = self.score is not None or self.label is not None
+        attributes = {
+            ScoreAttributes.SOURCE: "human",
+            ScoreAttributes.JUDGE_NAME: rater_name(self.rater),
+            ScoreAttributes.METRIC_NAME: self.metric_name,
+            ScoreAttributes.SCORE: self.score,
+            ScoreAttributes.STATUS: "scored" if is_given else REMOVED,
+            ScoreAttributes.HIGHER_IS_BETTER: self.higher_is_better,
+            ScoreAttributes.EXPLANATION: None if self.comment is None else str(self.comment),
+            # Absent unless set, so that an earlier release's event equals the same rating now.
+            **({} if self.label is None else {ScoreAttributes.LABEL: self.label}),
+            **({ScoreAttributes.IS_SAMPLED: True} if self.is_sampled else {}),
+        }
+        return new_event(
+            EventType.SCORE,
+            tracing.to_jsonable(self.metric_name),
+            {key: tracing.to_jsonable(value) for key, value in attributes.items()},
+            app_name=target.app_name,
+            run_id=target.run_id,
+            record_id=target.record_id,
+        )
+
+
+class RatedMetric(NamedTuple):
+    name: str
+    higher_is_better: bool = True
+    # Of a metric that is declared with labels.
+    labels: tuple[str, ...] = ()
+    is_declared: bool = False
+
+    def label(self, given: object) -> str:
+        """As the metric spells it. A metric that nothing declares may have any labels."""
+        text = " ".join(str(given).split())
+        if not text:
+            raise InputError("A label must not be empty.")
+        if self.is_declared and not self.labels:
+            raise InputError(f"The metric {self.name!r} takes a score, not the label {text!r}.")
+        alike = [label for label in self.labels if choice_key(label) == choice_key(text)]
+        if self.labels and not alike:
+            raise unknown(f"label of {self.name!r}:", text, self.labels)
+        return alike[0] if alike else text
+
+    def check_takes_scores(self) -> None:
+        if self.labels:
+            listed = ", ".join(map(repr, self.labels))
+            raise InputError(f"The metric {self.name!r} takes a label, not a score: {listed}.")
+
+
 def add_feedback(
     record_id: str,
     metric_name: str,
-    score: float | bool,
+    score: float | bool | None = None,
     comment: str | None = None,
     rater: str | None = None,
     *,
     scale: tuple[float, float] = (0, 1),
     higher_is_better: bool | None = None,
     app_name: str | None = None,
+    label: str | None = None,
+    is_sampled: bool = False,
 ) -> None:
     """Store a person's rating of a record. Their later rating of the same metric replaces it.
 
-    `score` is on `scale`, and is stored from 0 to 1. The record is looked up, so that a wrong id
-    is an error. Giving `app_name` skips that, and the call then returns without waiting.
+    Give a `score` or a `label`. A score is on `scale`, and is stored from 0 to 1. `is_sampled` says
+    that the record was drawn at random. The record is looked up, so that a wrong id is an error.
+    Giving `app_name` skips that, and the call then returns without waiting.
     """
+    metric = known_metric(metric_name)
+    unit = None
+    if label is None:
+        metric.check_takes_scores()
+        unit = Scale.of(scale).to_unit(score, "scale=(lowest, highest)")
+    elif score is not None:
+        raise InputError("Give a score or a label, not both.")
+    else:
+        label = metric.label(label)
+    direction = metric.higher_is_better if higher_is_better is None else bool(higher_is_better)
+    rating = Rating(metric.name, rater, unit, label, comment, direction, bool(is_sampled))
+    tracing.emit(rating.event(_target(record_id, app_name)))
+
+
+def remove_feedback(
+    record_id: str, metric_name: str, rater: str | None = None, *, app_name: str | None = None
+) -> None:
+    """Withdraw a person's rating of a record, if they gave one. Other people's stand."""
+    rating = Rating(known_metric(metric_name).name, rater)
+    tracing.emit(rating.event(_target(record_id, app_name)))
+
+
+def _target(record_id: str, app_name: str | None) -> Target:
     check_name("record_id", record_id)
-    check_name("metric_name", metric_name)
-    unit = Scale.of(scale).to_unit(score, "scale=(lowest, highest)")
     target = Target(record_id, app_name) if app_name else find_records([record_id]).get(record_id)
     if target is None:
         raise NotFoundError(f"There is no record {record_id!r}.")
-    name, direction = known_metric(metric_name)
-    direction = direction if higher_is_better is None else bool(higher_is_better)
-    tracing.emit(rating_event(target, name, unit, comment, rater, direction))
+    return target
 
 
-def known_metric(name: str) -> tuple[str, bool]:
-    """The name as the judge spells it, so that the two are compared, and its direction."""
-    name = unicodedata.normalize("NFKC", name).strip().rstrip(".")
+def known_metric(given: str) -> RatedMetric:
+    """With its name as the judge spells it, so that the two are compared."""
+    check_name("metric_name", given)
+    name = unicodedata.normalize("NFKC", given).rstrip(". \t\r\n").strip()
+    if not name:
+        raise InputError(f"{given!r} is no name for a metric. Use a word, such as helpful.")
     declared = settings.dbt_vars().get("evalmart_metrics") or {}
     alike = (known for known in (*declared, *BUILT_IN) if spelling(known) == spelling(name))
     try:
         metric = resolve_metric(next(alike, name), declared)
     except JudgeSetupError:
-        return name, True
-    return metric.name, metric.higher_is_better
+        return RatedMetric(name)
+    return RatedMetric(metric.name, metric.higher_is_better, tuple(metric.labels), True)
 
 
-def rating_event(
-    target: Target, metric: str, score: float, comment: Any, rater: Any, higher_is_better: bool
-) -> Event:
-    attributes = {
-        ScoreAttributes.SOURCE: "human",
-        ScoreAttributes.JUDGE_NAME: ANONYMOUS if rater is None else str(rater).strip() or ANONYMOUS,
-        ScoreAttributes.METRIC_NAME: metric,
-        ScoreAttributes.SCORE: score,
-        ScoreAttributes.STATUS: "scored",
-        ScoreAttributes.HIGHER_IS_BETTER: higher_is_better,
-        ScoreAttributes.EXPLANATION: None if comment is None else str(comment),
-    }
-    return new_event(
-        EventType.SCORE,
-        tracing.to_jsonable(metric),
-        {key: tracing.to_jsonable(value) for key, value in attributes.items()},
-        app_name=target.app_name,
-        run_id=target.run_id,
-        record_id=target.record_id,
-    )
+def rater_name(given: object) -> str:
+    return ANONYMOUS if given is None else str(given).strip() or ANONYMOUS
+
+
+def rating_key(metric_name: str, rater: str | None) -> tuple[str, str]:
+    """Ratings of a record with the same key are one rating, as in `evalmart__scores`."""
+    return metric_name.lower(), rater_name(rater).lower()
 
 
 def find_records(record_ids: Collection[str]) -> dict[str, Target]:

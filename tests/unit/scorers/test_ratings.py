@@ -4,14 +4,16 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from evalmart import App, InputError, RunConfig, add_feedback, get_call, get_calls
+from evalmart import App, InputError, RunConfig, add_feedback, get_call, get_calls, remove_feedback
 from evalmart.cli.feedback import feedback
 from evalmart.scorers import load_feedback
+from tests.workspace import set_vars
 
 
 @pytest.fixture
 def ids():
     """The record ids of the inputs 007 and 8."""
+    set_vars(metrics={"intent": {"prompt": "About what? {input}", "labels": ["billing", "other"]}})
     spec = {"input_id": "id", "input": "question", "output": "answer"}
     config = RunConfig(run_name="one", dataset_spec=spec, mode="LOG_INGESTION")
     rows = [{"id": key, "question": key, "answer": "a"} for key in ("007", "8")]
@@ -47,6 +49,12 @@ def test_a_rating_is_stored_from_0_to_1(ids):
         ({"score": "good"}, "not a number"),
         ({"scale": (5, 1)}, "lowest, highest"),
         ({"metric_name": " "}, "metric_name"),
+        ({"metric_name": "..."}, "no name for a metric"),
+        ({"score": None}, "not a number"),
+        ({"label": "rude"}, "not both"),
+        ({"metric_name": "intent"}, "takes a label, not a score: 'billing', 'other'"),
+        ({"metric_name": "intent", "score": None, "label": "x"}, "Unknown label.*'billing'"),
+        ({"metric_name": "toxicity", "score": None, "label": "x"}, "takes a score"),
         ({"record_id": "gone"}, "no record 'gone'"),
     ],
 )
@@ -101,3 +109,28 @@ def test_one_bad_row_stores_nothing(ids, row, message):
 def test_a_missing_column_names_its_option(ids):
     with pytest.raises(InputError, match=r"--metric NAME.*'record_id', 'score'"):
         load(f"record_id,score\n{ids[0]},1\n")
+
+
+def test_a_rating_can_be_a_label_and_can_be_removed(ids):
+    add_feedback(ids[0], "Intent", label="BILLING", rater="ana")
+    add_feedback(ids[0], "mood", label=" calm ", rater="bo")
+    assert ratings(ids[0]) == [("intent", "billing", "ana", None), ("mood", "calm", "bo", None)]
+    remove_feedback(ids[0], "intent", "Ana")
+    assert ratings(ids[0]) == [("mood", "calm", "bo", None)]
+
+
+def test_a_file_gives_labels_in_either_column(ids):
+    text = f"record_id,metric,score,label\n{ids[0]},intent,,Billing\n{ids[1]},intent,other,\n"
+    text += f"{ids[0]},tone,1,not a rating\n{ids[1]},tone,,not a rating\n"
+    assert load(text) == (3, 0, 1)
+    assert load(f"record_id,label\n{ids[1]},calm\n", metric_name="mood") == (1, 0, 0)
+    given = {(name, value) for one in ids for name, value, _, _ in ratings(one)}
+    assert given == {("intent", "billing"), ("intent", "other"), ("tone", 1), ("mood", "calm")}
+
+
+def test_names_that_differ_in_case_are_one_rating_in_a_file(ids):
+    rows = f"record_id,metric,score,rater\n{ids[0]},helpful,1,Ana\n"
+    assert load(rows) == (1, 0, 0)
+    assert load(rows.replace("helpful,1,Ana", "Helpful,1,ana")) == (0, 1, 0)
+    with pytest.raises(InputError, match="same record and metric as row 1"):
+        load(f"{rows}{ids[0]},Helpful,0,ana\n")
