@@ -15,6 +15,16 @@ OUTCOMES = ("regressed", "improved", "unchanged")
 
 _PAIR = "candidate.run_id = ? and baseline.run_id = ?"
 _SCORER_ORDER = "metric_name, source, judge_name, metric_version"
+# A change counts as a share of its scorer's scale: 0 to 1, stretched to hold the values listed.
+_SCALE = (
+    f"greatest(max(greatest(score, baseline_score)) over (partition by {_SCORER_ORDER}), 1)"
+    f" - least(min(least(score, baseline_score)) over (partition by {_SCORER_ORDER}), 0)"
+)
+# For rows in the columns of `evalmart__regressions`.
+WORST_FIRST = (
+    f"order by case when higher_is_better then delta else -delta end / ({_SCALE}),"
+    f" {_SCALE}, input_id, {_SCORER_ORDER}"
+)
 
 
 def compare_runs(warehouse: Warehouse, run_id: str, baseline_run_id: str) -> "pd.DataFrame":
@@ -51,11 +61,16 @@ def compare_inputs(
     macros = Macros(warehouse.dialect)
     query = macros.input_comparisons(macros.run_pair(_PAIR), " and ".join(conditions))
     return warehouse.query(
-        f"select * from ({query}) as compared "
-        f"order by case when higher_is_better then delta else -delta end, input_id, {_SCORER_ORDER}"
+        f"select * from ({query}) as compared {WORST_FIRST}"
         f" limit {'null' if limit is None else int(limit)} offset {int(offset)}",
         [run_id, baseline_run_id, *filters.values()],
     )
+
+
+def input_overlap(warehouse: Warehouse, run_id: str, baseline_run_id: str) -> "pd.DataFrame":
+    """One row: how many inputs both runs have, and how many are in one of them alone."""
+    macros = Macros(warehouse.dialect)
+    return warehouse.query(macros.input_overlap(macros.run_pair(_PAIR)), [run_id, baseline_run_id])
 
 
 def find_runs(warehouse: Warehouse, app_name: str | None, run_names: Sequence[str]) -> list[str]:
@@ -64,9 +79,13 @@ def find_runs(warehouse: Warehouse, app_name: str | None, run_names: Sequence[st
     for row in results.published_runs(warehouse, "true", []):
         runs.setdefault(row["app_name"], {})[row["run_name"]] = row["run_id"]
     if app_name is None:
+        known = dict.fromkeys(name for ids in runs.values() for name in ids)
+        for name in run_names:
+            if name not in known:
+                raise unknown("run", name, known)
         fitting = [name for name, ids in runs.items() if ids.keys() >= set(run_names)] or [*runs]
         if len(fitting) != 1:
-            choices = ", ".join(map(repr, fitting)) or "none, since there are no runs"
+            choices = ", ".join(map(repr, fitting))
             raise InputError(f"Name the application with --app. The choices are: {choices}.")
         (app_name,) = fitting
     if app_name not in runs:
