@@ -186,10 +186,14 @@ def _built(folder):
 
 
 @contextmanager
+def working_in(folder, tmp_path_factory, is_copy, **dbt_vars):
+    if is_copy:
+        folder = shutil.copytree(folder, tmp_path_factory.mktemp("copy"), dirs_exist_ok=True)
+    with workspace(folder, **dbt_vars):
+        yield folder
+
+
 def shop(tmp_path_factory, *, is_copy=False):
     """Work in the folder, which is built once a session. A test that writes takes a copy."""
     folder = _built(tmp_path_factory.getbasetemp() / "built-shop")
-    if is_copy:
-        folder = shutil.copytree(folder, tmp_path_factory.mktemp("shop"), dirs_exist_ok=True)
-    with workspace(folder):
-        yield folder
+    return working_in(folder, tmp_path_factory, is_copy)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.desk import desk
 from tests.shop import shop
 
 # Without these, Chromium calls its maker's hosts at every start.
@@ -27,8 +28,8 @@ def browser():
 
 
 @contextmanager
-def serving():
-    command = [sys.executable, "-m", "evalmart", "serve", "--port", "0"]
+def serving(port=0):
+    command = [sys.executable, "-m", "evalmart", "serve", "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().split()[-1]
@@ -44,6 +45,19 @@ def shop_url(browser, tmp_path_factory):
 
 
 @pytest.fixture
+def desk_folder(browser, home, tmp_path_factory):
+    with desk(tmp_path_factory, is_copy=True) as folder:
+        yield folder
+
+
+@pytest.fixture
+def desk_url(desk_folder):
+    """`evalmart serve` over a copy of the desk."""
+    with serving() as url:
+        yield url
+
+
+@pytest.fixture
 def empty_url(browser):
     """`evalmart serve` over the test's own empty folder."""
     with serving() as url:
@@ -54,7 +68,9 @@ def empty_url(browser):
 def page(browser):
     """The test fails if a script does, or if the content security policy had to block anything."""
     faults = []
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+    permissions = ["clipboard-read", "clipboard-write"]
+    # The tests' own TLS proxy signs its certificate itself.
+    with browser.new_context(permissions=permissions, ignore_https_errors=True) as context:
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))

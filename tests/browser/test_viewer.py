@@ -114,13 +114,13 @@ def test_an_empty_viewer_follows_traces_and_ratings_and_never_judges(judge, page
     assert page.request.post(f"{empty_url}/v1/traces", data=export).ok
     page.get_by_role("link", name="Sent by OTLP").click(timeout=180_000)
 
-    page.get_by_role("link", name="Scores").click()
     page.get_by_label("Metric").fill("helpfulness")
     page.get_by_label("2 Mostly").check()
     page.get_by_label("Comment").fill("Too short.")
+    page.get_by_label("Your name").fill("Ana")
     page.get_by_role("button", name="Save rating").click()
-    rated = re.compile(r"0.67\s+helpfulness\s+Rated by anonymous.*Too short", re.S)
-    expect(page.locator(".scores")).to_contain_text(rated, timeout=180_000)
+    rated = re.compile(r"0.67\s+helpfulness\s+Rated by Ana.*Too short", re.S)
+    expect(page.locator(".scores")).to_contain_text(rated)
 
     page.goto(links.run_link("shop", run.run_id))
     expect(page.get_by_text("Pending: coherence (1)")).to_be_visible()

@@ -30,6 +30,9 @@ def report(
     app: Annotated[
         str | None, typer.Option(help="Needed if several applications have such a run.")
     ] = None,
+    metric: Annotated[
+        str | None, typer.Option(help="Choose the worst examples by this metric alone.")
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", dir_okay=False, help="A .html or .md file to write."),
@@ -54,6 +57,7 @@ def report(
         run,
         baseline_name=baseline,
         app_name=app,
+        metric_name=metric,
         as_markdown=chosen == ReportFormat.MARKDOWN,
     )
     if output:

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -32,20 +34,26 @@ class Paging:
     def sql(self) -> str:
         return f"limit {self.size:d} offset {self.offset:d}"
 
+    def within(self, total: int) -> "Paging":
+        """This page, or the last one if there are fewer."""
+        return Paging(min(self.number, max(math.ceil(total / self.size), 1)), self.size)
+
 
 class Address:
-    """The page that was asked for."""
+    """The page that was asked for. `rater` is the name that this browser gave, if any."""
 
-    def __init__(self, path: str = "/", params: Iterable[tuple[str, str]] = ()) -> None:
-        self.path = path
-        self._pairs = [(key, value) for key, value in params if value]
-        self.params = dict(self._pairs)
+    def __init__(
+        self, path: str = "/", params: Iterable[tuple[str, str]] = (), rater: str | None = None
+    ) -> None:
+        self.path, self.rater = path, rater
+        self.pairs = [(key, value) for key, value in params if value]
+        self.params = dict(self.pairs)
 
     def get(self, key: str) -> str | None:
         return self.params.get(key)
 
     def every(self, key: str) -> list[str]:
-        return [value for name, value in self._pairs if name == key]
+        return [value for name, value in self.pairs if name == key]
 
     def choice(self, key: str, choices: Sequence[str]) -> str:
         """The first choice is the default."""
@@ -64,6 +72,20 @@ class Address:
         if not math.isfinite(value):
             raise InputError(f"`{key}` must be a number such as 0.5, not {self.params[key]!r}.")
         return value
+
+    def whole(self, key: str, default: int, most: int) -> int:
+        value = self.number(key)
+        if value is not None and not (value.is_integer() and 1 <= value <= most):
+            raise InputError(f"`{key}` must be a whole number from 1 to {most:,}, not {value:g}.")
+        return int(value or default)
+
+    def day(self, key: str) -> date | None:
+        if key not in self.params:
+            return None
+        with suppress(ValueError):
+            if (day := date.fromisoformat(self.params[key])).year > 1:
+                return day
+        raise InputError(f"`{key}` must be a date such as 2026-01-31, not {self.params[key]!r}.")
 
     def paging(self, size: int) -> Paging:
         return Paging(min(max(int(self.number("page") or 1), 1), _LAST_PAGE), size)

@@ -15,10 +15,21 @@ from starlette.staticfiles import StaticFiles
 from evalmart import settings
 from evalmart.errors import EvalmartError, InputError, NotFoundError
 from evalmart.importers import receiver
-from evalmart.viewer import forms, guards
+from evalmart.viewer import dataset_forms, formats, forms, guards, rating_forms, signing_in
 from evalmart.viewer.addresses import Address
 from evalmart.viewer.freshness import Freshness
-from evalmart.viewer.pages import comparison, listings, metrics, monitoring, runs, trace
+from evalmart.viewer.pages import (
+    comparison,
+    datasets,
+    listings,
+    metrics,
+    monitoring,
+    review,
+    run,
+    runs,
+    sessions,
+    trace,
+)
 from evalmart.viewer.rebuilds import Rebuilder
 from evalmart.viewer.rendering import STATIC_FOLDER, render
 from evalmart.viewer.tables import Tables
@@ -29,14 +40,28 @@ Page = Callable[..., dict[str, Any]]
 # Path, section of the menu, template, and the function that reads what it shows.
 _PAGES: tuple[tuple[str, str, str, Page], ...] = (
     ("/", "runs", "runs.html", runs.runs_page),
-    ("/runs/{run_id:path}", "runs", "run.html", runs.run_page),
+    ("/runs/{run_id:path}", "runs", "run.html", run.run_page),
+    ("/review/{run_id:path}", "runs", "review.html", review.review_page),
     ("/compare", "compare", "compare.html", comparison.comparison_page),
     ("/traces", "traces", "traces.html", listings.traces_page),
     ("/traces/{record_id:path}", "traces", "trace.html", trace.trace_page),
+    ("/sessions", "sessions", "sessions.html", sessions.sessions_page),
+    ("/sessions/{session_id:path}", "sessions", "session.html", sessions.session_page),
     ("/collections", "collections", "collections.html", listings.collections_page),
+    ("/datasets", "datasets", "datasets.html", datasets.datasets_page),
+    ("/datasets/{name:path}", "datasets", "dataset.html", datasets.dataset_page),
+    ("/add-to-dataset", "datasets", "dataset_adding.html", datasets.adding_page),
     ("/metrics", "metrics", "metrics.html", metrics.metrics_page),
     ("/metrics/{name:path}", "metrics", "metric.html", metrics.metric_page),
     ("/monitoring", "monitoring", "monitoring.html", monitoring.monitoring_page),
+)
+# Path, the function that acts on the form, and how large it may be.
+_FORMS = (
+    ("/feedback", rating_forms.rate, forms.MAX_BYTES),
+    ("/feedback/remove", rating_forms.remove, forms.MAX_BYTES),
+    ("/review", rating_forms.begin_review, forms.MAX_BYTES),
+    ("/add-to-dataset", dataset_forms.add, forms.MAX_DATASET_BYTES),
+    ("/remove-from-dataset", dataset_forms.remove, forms.MAX_BYTES),
 )
 
 
@@ -50,15 +75,24 @@ def create_app(
         Route("/span.json", _span_json),
         Route("/status", _status),
         Route("/build", _build, methods=["POST"]),
-        Route("/feedback", forms.rate, methods=["POST"], max_body_size=forms.MAX_BYTES),
-        Route(guards.SIGN_IN_PATH, forms.sign_in, methods=["POST"], max_body_size=forms.MAX_BYTES),
+        *(
+            Route(path, forms.endpoint(act), methods=["POST"], max_body_size=size)
+            for path, act, size in _FORMS
+        ),
+        Route(
+            guards.SIGN_IN_PATH,
+            signing_in.sign_in,
+            methods=["GET", "POST"],
+            max_body_size=forms.MAX_DATASET_BYTES,
+        ),
+        Route("/sign-out", signing_in.sign_out, methods=["POST"]),
         Mount("/static", StaticFiles(directory=STATIC_FOLDER)),
         receiver.route,
     ]
     app = Starlette(
         routes=routes,
-        middleware=[Middleware(guards.Guard, token, forms.sign_in_page)],
-        exception_handlers={EvalmartError: _problem, 404: _problem},
+        middleware=[Middleware(guards.Guard, token, signing_in.ask)],
+        exception_handlers={EvalmartError: _problem, 404: _problem, 405: _problem},
     )
     app.state.tables, app.state.token = tables, token
     app.state.freshness = Freshness(tables, rebuilder)
@@ -68,14 +102,17 @@ def create_app(
 def _frame(request: Request, section: str | None) -> dict[str, Any]:
     """What every page's header and notices need."""
     freshness: Freshness = request.app.state.freshness
+    path, params = quote(request.scope["path"]), request.query_params.multi_items()
+    origin = request.base_url.replace(scheme="https" if guards.is_secure(request) else "http")
     return {
         "section": section,
-        "address": Address(quote(request.scope["path"]), request.query_params.multi_items()),
+        "address": Address(path, params, forms.rater_of(request)),
         "status": freshness.status(),
         "is_local": freshness.is_local,
         "can_build": freshness.rebuilder is not None,
         "home": settings.home(),
-        "origin": str(request.base_url).rstrip("/"),
+        "origin": str(origin).rstrip("/"),
+        "can_sign_out": request.app.state.token is not None,
     }
 
 
@@ -98,7 +135,8 @@ def _span_json(request: Request) -> Response:
 
 def _status(request: Request) -> Response:
     status = request.app.state.freshness.status()
-    return JSONResponse({"state": status.state, "version": status.version})
+    built = formats.ago(status.built_at)
+    return JSONResponse({"state": status.state, "version": status.version, "built": built})
 
 
 def _build(request: Request) -> Response:
@@ -115,5 +153,6 @@ def _problem(request: Request, error: Exception) -> Response:
     code = (
         404 if isinstance(error, NotFoundError) else 400 if isinstance(error, InputError) else 503
     )
-    page = render("problem.html", **_frame(request, None), code=code, message=str(error))
+    form = getattr(request.state, "form", None)
+    page = render("problem.html", **_frame(request, None), code=code, message=str(error), form=form)
     return HTMLResponse(page, code)

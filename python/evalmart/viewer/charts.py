@@ -52,6 +52,7 @@ class Point:
     value: float
     # Shown when the pointer rests on it.
     note: str
+    href: str
 
 
 def histogram(title: str, bars: Sequence[Bar], low: float, high: float) -> Markup:
@@ -65,7 +66,7 @@ def histogram(title: str, bars: Sequence[Bar], low: float, high: float) -> Marku
         span = f"{formats.score(bar.start)} to {formats.score(bar.end)}"
         point = {
             "value": (bar.count, bar.start + gap, bar.end - gap),
-            "tooltip": f"{span}: {formats.counted(bar.count, 'score')}",
+            "tooltip": f"{span}: {formats.counted(bar.count, 'record')}",
             "color": f"var(--{bar.tone}-mark)",
         }
         points.append({**point, "xlink": {"href": bar.href}} if bar.href else point)
@@ -76,7 +77,7 @@ def histogram(title: str, bars: Sequence[Bar], low: float, high: float) -> Marku
 def intervals(title: str, rows: Sequence[Interval]) -> Markup:
     """A dot and its interval on each row, around a line at zero."""
     ends = [abs(end) for row in rows for end in (row.mean, row.low, row.high) if end is not None]
-    ticks = _ticks(-(reach := max(*ends, 0.05)), reach, 6)
+    ticks = _ticks(-(reach := max(ends) or 0.05), reach, 6)
     chart = pygal.XY(**_SHARED, width=440, height=36 + 36 * len(rows), margin_right=20)
     chart.show_x_guides, chart.range = True, (0.5, len(rows) + 0.5)
     chart.classes = ("chart", "intervals")
@@ -125,7 +126,12 @@ def daily(
     chart.y_labels, chart.range = _labelled(ticks, _short), (ticks[0], ticks[-1])
     for name, line in series.items():
         points = [
-            point and {"value": point.value, "tooltip": f"{day}, {name}: {point.note}"}
+            point
+            and {
+                "value": point.value,
+                "tooltip": f"{day}, {name}: {point.note}",
+                "xlink": {"href": point.href},
+            }
             for day, point in zip(days, line, strict=True)
         ]
         chart.add(name, points)

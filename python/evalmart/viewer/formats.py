@@ -1,10 +1,10 @@
 """How numbers, times and statuses are written. A missing value is a dash, never a zero."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
-
-import orjson
 
 from evalmart.runs import leaderboard
 
@@ -12,6 +12,11 @@ MISSING = "–"
 # A page stays usable whatever was traced. The span's JSON download has the rest.
 LONGEST_TEXT = 50_000
 
+Writer = Callable[..., str]
+
+# What summing floats in another order can leave.
+_NOISE = 1e-12
+_MOST_FINER = 10
 _STATUSES = {
     "CREATED": ("Created", "plain"),
     "INVOCATION_IN_PROGRESS": ("Running", "busy"),
@@ -24,60 +29,94 @@ _STATUSES = {
 }
 
 
-def count(value: float | None) -> str:
-    return MISSING if value is None else f"{value:,.0f}"
+def count(value: float | None, finer: int = 0) -> str:
+    return MISSING if value is None else f"{value:,.{finer}f}"
 
 
 def counted(value: int, noun: str) -> str:
     return f"{value:,} {noun}{'' if value == 1 else 's'}"
 
 
-def score(value: float | None, sign: str = "") -> str:
+def places(value: float) -> int:
+    """The decimals that a score is written with. One that two would hide keeps two digits."""
+    if _NOISE < abs(value) < 0.005:
+        return _two_digits(value)
+    return 0 if abs(value) >= 100 else 2
+
+
+def _two_digits(value: float) -> int:
+    return 1 - math.floor(math.log10(abs(value)))
+
+
+def score(value: float | None, finer: int = 0, sign: str = "") -> str:
+    """`finer` adds decimals, here and in the other writers of numbers."""
     if value is None:
         return MISSING
-    if abs(value) >= 1e9:
-        return f"{value:{sign}.2e}"
-    return format(value, f"{sign}z,.{0 if abs(value) >= 100 else 2}f").replace("-", "−")
+    written = f"z,.{places(value) + finer}f" if abs(value) < 1e9 else f".{2 + finer}e"
+    return format(value, sign + written).replace("-", "−")
 
 
 def difference(value: float | None) -> str:
-    return score(value, "+")
+    return score(value, sign="+")
+
+
+def told_apart(write: Writer, before: float | None, after: float | None) -> Callable[..., str]:
+    """`write`, with as many more decimals as it takes to show that two values differ."""
+    if before is None or after is None or math.isclose(before, after, rel_tol=_NOISE):
+        return write
+    enough = (n for n in range(_MOST_FINER) if write(before, n) != write(after, n))
+    return partial(write, finer=next(enough, _MOST_FINER))
+
+
+def change(write: Writer, value: float | None) -> str:
+    """With its sign, and never written as nothing unless it is."""
+    if value is None or abs(value) <= _NOISE:
+        return write(value and 0)
+    return ("−" if value < 0 else "+") + told_apart(write, 0, abs(value))(abs(value))
 
 
 def interval(row: Mapping[str, Any]) -> str:
-    return "" if row["ci_low"] is None else f"{score(row['ci_low'])} to {score(row['ci_high'])}"
+    if row["ci_low"] is None:
+        return ""
+    write = told_apart(score, row["ci_low"], row["ci_high"])
+    return f"{write(row['ci_low'])} to {write(row['ci_high'])}"
 
 
 def failures(row: Mapping[str, Any]) -> str:
     return leaderboard.failures(row)
 
 
-def percent(share: float | None) -> str:
+def record_total(run: Mapping[str, Any]) -> str:
+    """A run that stopped early never looks whole."""
+    is_short = (run["input_count"] or 0) > run["record_count"]
+    return count(run["record_count"]) + (f" of {count(run['input_count'])}" if is_short else "")
+
+
+def percent(share: float | None, finer: int = 0) -> str:
     """Only all is 100%, and only none is 0%."""
     if share is None:
         return MISSING
-    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
+    least = 0.01 / 10**finer
+    return f"{min(max(share, least), 1 - least) if 0 < share < 1 else share:.{finer}%}"
 
 
-def duration(ms: float | None) -> str:
+def duration(ms: float | None, finer: int = 0) -> str:
     if ms is None:
         return MISSING
-    if 0 < ms < 0.05:
-        return "<0.1 ms"
     if ms < 999.5:
-        return f"{ms:.{1 if 0 < ms < 10 else 0}f} ms"
-    if ms < 60_000:
-        return f"{ms / 1000:.2f} s"
+        decimals = _two_digits(ms) if _NOISE < ms < 0.05 else 1 if 0 < ms < 10 else 0
+        return f"{ms:.{decimals + finer}f} ms"
+    if ms < 60_000 or finer:
+        return f"{ms / 1000:,.{2 + finer}f} s"
     minutes, seconds = divmod(round(ms / 1000), 60)
     return f"{minutes:,} min {seconds} s"
 
 
-def dollars(usd: float | None) -> str:
+def dollars(usd: float | None, finer: int = 0) -> str:
     if usd is None:
         return MISSING
-    if 0 < usd < 0.0001:
-        return "<$0.0001"
-    return f"${usd:,.{4 if 0 < usd < 1 else 2}f}"
+    decimals = _two_digits(usd) if _NOISE < usd < 0.0001 else 4 if 0 < usd < 1 else 2
+    return f"${usd:,.{decimals + finer}f}"
 
 
 def moment(at: datetime | None, precise: bool = False) -> str:
@@ -113,26 +152,6 @@ def tone(value: float | None, higher_is_better: bool | None = True) -> str:
 
 def words(name: str) -> str:
     return name.replace("_", " ")
-
-
-def parsed(value: Any) -> Any:
-    """Tracers store objects and arrays as JSON text."""
-    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        try:
-            return orjson.loads(value)
-        except orjson.JSONDecodeError:
-            return value
-    return value
-
-
-def as_text(value: Any) -> str:
-    """Text as it is, and anything else as indented JSON."""
-    if isinstance(value, str):
-        return value
-    try:
-        return orjson.dumps(value, option=orjson.OPT_INDENT_2).decode()
-    except orjson.JSONEncodeError:
-        return "(nested too deeply to show)"
 
 
 def clipped(text: str, longest: int = LONGEST_TEXT) -> str:

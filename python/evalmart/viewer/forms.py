@@ -1,26 +1,25 @@
-"""What a person can submit: a rating, and the token."""
+"""What every form shares: reading it, remembering who sent it, and where to go afterwards."""
 
 import re
-from urllib.parse import quote
+from collections.abc import Awaitable, Callable
+from typing import Any
+from urllib.parse import parse_qsl, quote, unquote
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 
-from evalmart import tracing
-from evalmart.errors import InputError, WarehouseError
-from evalmart.feedback.ratings import add_feedback
 from evalmart.viewer import guards
-from evalmart.viewer.addresses import Address, link
-from evalmart.viewer.pages import trace
-from evalmart.viewer.rendering import render
+from evalmart.viewer.addresses import Address
 from evalmart.viewer.tables import Tables
 
 MAX_BYTES = 256 * 1024
-# The scale on which judges rate, so that the two can agree exactly.
-RATING_SCALE = (0, 3)
+# Corrected answers for a page of records.
+MAX_DATASET_BYTES = 8 * 1024 * 1024
+LONGEST_NAME = 200
 
-_STORE_SECONDS = 15
+_RATER_COOKIE = "evalmart_rater"
+_YEAR_SECONDS = 365 * 24 * 3600
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
@@ -29,58 +28,36 @@ def own_path(path: str | None) -> str:
     return path if path and _OWN_PATH.fullmatch(path) else "/"
 
 
-async def rate(request: Request) -> Response:
-    target = await run_in_threadpool(
-        _store_rating, request.app.state.tables, await _fields(request)
-    )
-    return RedirectResponse(target, 303)
+def way_back(form: Address, default: str, **changes: Any) -> str:
+    """The page in the form's field `back`, with other parameters."""
+    path, _, query = own_path(form.get("back") or default).partition("?")
+    return Address(path, parse_qsl(query)).changed(**changes)
 
 
-def _store_rating(tables: Tables, form: Address) -> str:
-    metric, rating = (form.get("metric") or "").strip(), form.number("rating")
-    if not metric or rating is None:
-        raise InputError("A rating needs a metric and a number from 0 to 3.")
-    # Read through the tables, so that a role can rate only what it can see.
-    record = trace.find_record(tables, form.get("record"))
-    directions = {s["metric_name"]: s["higher_is_better"] for s in trace.scores_of(tables, record)}
-    add_feedback(
-        record["record_id"],
-        metric,
-        rating,
-        comment=form.get("comment"),
-        rater=form.get("rater"),
-        scale=RATING_SCALE,
-        higher_is_better=directions.get(metric),
-        app_name=record["app_name"],
-    )
-    if not (tracing.flush(_STORE_SECONDS) and tables.warehouse.sync(_STORE_SECONDS)):
-        raise WarehouseError(
-            "The rating has not reached the warehouse yet. The viewer keeps trying while it runs, "
-            "and its log says what is in the way."
+def rater_of(request: Request) -> str | None:
+    return unquote(request.cookies.get(_RATER_COOKIE, "")).strip() or None
+
+
+def endpoint(act: Callable[[Tables, Address], str]) -> Callable[[Request], Awaitable[Response]]:
+    """`act` does what a form asks for, and gives the address of the page that follows."""
+
+    async def submit(request: Request) -> Response:
+        # If it fails, the page that says so gives the person their words back.
+        form = request.state.form = await fields_of(request)
+        response = RedirectResponse(
+            await run_in_threadpool(act, request.app.state.tables, form), 303
         )
-    return link("/traces", record["record_id"], tab="scores", rated=metric)
-
-
-def sign_in_page(request: Request) -> Response:
-    return _sign_in_form(f"{quote(request.scope['path'])}?{request.url.query}".rstrip("?"), False)
-
-
-async def sign_in(request: Request) -> Response:
-    form, token = await _fields(request), request.app.state.token
-    response = RedirectResponse(own_path(form.get("next")), 303)
-    if token is None:
+        if form.rater:
+            name, is_secure = quote(form.rater), guards.is_secure(request)
+            response.set_cookie(_RATER_COOKIE, name, _YEAR_SECONDS, httponly=True, secure=is_secure)
         return response
-    if not guards.is_same((form.get("token") or "").strip(), token):
-        return _sign_in_form(form.get("next"), True)
-    is_secure = request.url.scheme == "https"
-    response.set_cookie(guards.COOKIE, guards.cookie_for(token), httponly=True, secure=is_secure)
-    return response
+
+    return submit
 
 
-def _sign_in_form(target: str | None, is_wrong: bool) -> Response:
-    return HTMLResponse(render("sign_in.html", target=own_path(target), is_wrong=is_wrong), 401)
-
-
-async def _fields(request: Request) -> Address:
-    async with request.form(max_files=0) as form:
-        return Address(params=[(key, str(value)) for key, value in form.multi_items()])
+async def fields_of(request: Request) -> Address:
+    async with request.form(max_files=0, max_part_size=MAX_DATASET_BYTES) as form:
+        # Browsers send a line break as two characters, whatever was in the text.
+        fields = [(key, str(value).replace("\r\n", "\n")) for key, value in form.multi_items()]
+    rater = dict(fields).get("rater", "").strip()[:LONGEST_NAME]
+    return Address(params=fields, rater=rater or None)

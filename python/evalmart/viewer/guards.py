@@ -9,7 +9,6 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-COOKIE = "evalmart_viewer"
 SIGN_IN_PATH = "/sign-in"
 
 _HEADERS = {
@@ -34,6 +33,19 @@ def is_loopback(host: str) -> bool:
 
 def is_same(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+
+
+def cookie_name(request: Request) -> str:
+    """Cookies ignore ports, and two viewers on one host must not sign each other out."""
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"evalmart_viewer_{port}" if port.isascii() and port.isdigit() else "evalmart_viewer"
+
+
+def is_secure(request: Request) -> bool:
+    """Whether the browser speaks TLS, which a proxy in front of the viewer ends."""
+    forwarded = request.headers.get("x-forwarded-proto", "").partition(",")[0].strip()
+    origin = request.headers.get("origin", "").partition(":")[0]
+    return "https" in (request.url.scheme, forwarded, origin)
 
 
 def cookie_for(token: str) -> str:
@@ -70,7 +82,7 @@ class Guard:
         path = request.scope["path"]
         if self._is_signed_in(request) or path == SIGN_IN_PATH or path.startswith("/static/"):
             return None
-        if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
+        if request.method in ("GET", "POST") and "text/html" in request.headers.get("accept", ""):
             return self._sign_in_page(request)
         return PlainTextResponse(
             "Send this viewer's token in the header `Authorization: Bearer <token>`.",
@@ -84,7 +96,7 @@ class Guard:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and is_same(given.strip(), self._token):
             return True
-        return is_same(request.cookies.get(COOKIE, ""), cookie_for(self._token))
+        return is_same(request.cookies.get(cookie_name(request), ""), cookie_for(self._token))
 
 
 def _without_port(host: str) -> str:

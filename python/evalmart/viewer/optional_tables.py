@@ -16,6 +16,16 @@ def rows_if_built(tables: Tables, name: str, query: Sql | str) -> list[dict[str,
         raise
 
 
+def rows_where(tables: Tables, name: str, condition: Sql, order: str = "") -> list[dict[str, Any]]:
+    """Whole rows of the table `name`, or none if it does not exist."""
+    return rows_if_built(tables, name, f"select * from {name} where" + condition + order)
+
+
+def has_spans(tables: Tables) -> bool:
+    """A project that only judges tables has no table of spans."""
+    return bool(rows_if_built(tables, "evalmart__spans", "select 1 from evalmart__spans limit 1"))
+
+
 def unfinished_build(tables: Tables) -> dict[str, Any] | None:
     """The latest build that did not finish, unless a whole one has followed it."""
     name = "evalmart__unfinished_builds"

@@ -5,17 +5,17 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
-from evalmart.viewer import formats
+from evalmart.viewer import formats, traced_json
 from evalmart.viewer.addresses import link
 from evalmart.viewer.pages.verdicts import marked_answer
 
 STATIC_FOLDER = Path(__file__).parent / "static"
 
 _FILTERS = (
-    *(formats.ago, formats.as_text, formats.clipped, formats.count, formats.counted),
-    *(formats.difference, formats.dollars, formats.duration, formats.moment, formats.parsed),
+    *(formats.ago, traced_json.as_text, formats.clipped, formats.count, formats.counted),
+    *(formats.difference, formats.dollars, formats.duration, formats.moment, traced_json.parsed),
     *(formats.percent, formats.run_status, formats.score, formats.tone, formats.words),
-    *(formats.failures, formats.interval),
+    *(formats.failures, formats.interval, formats.record_total),
 )
 
 _templates = Environment(

@@ -5,10 +5,13 @@ from datetime import datetime
 from typing import Any, cast
 
 from evalmart.datasets.rows import Row, rows_of
+from evalmart.viewer.addresses import Paging
+from evalmart.viewer.later_columns import LaterColumns
 from evalmart.warehouses.protocol import Warehouse
 
 # Of a group of scores.
 DIRECTION = "count(case when not higher_is_better then 1 end) = 0 as higher_is_better"
+MATCH_COUNT = "count(*) over () as match_count"
 
 
 class Sql:
@@ -38,6 +41,12 @@ def matching(values: Mapping[str, Any]) -> Sql:
     return all_of(*given)
 
 
+def identical(values: Mapping[str, Any]) -> Sql:
+    """Each column equals its value, and None stands for NULL."""
+    absent = [Sql(f"{name} is null") for name, value in values.items() if value is None]
+    return all_of(matching(values), *absent)
+
+
 def among(column: str, values: Sequence[Any]) -> Sql:
     return Sql(f"{column} in ({', '.join('?' * len(values))})", *values) if values else Sql("false")
 
@@ -45,10 +54,20 @@ def among(column: str, values: Sequence[Any]) -> Sql:
 class Tables:
     def __init__(self, warehouse: Warehouse) -> None:
         self.warehouse = warehouse
+        self._later = LaterColumns(warehouse)
 
     def rows(self, query: Sql | str) -> list[Row]:
         query = Sql(query) if isinstance(query, str) else query
-        return rows_of(self.warehouse.query(query.text, query.values))
+        return rows_of(self.warehouse.query(self._later.filled_in(query.text), query.values))
+
+    def page(self, query: Sql, paging: Paging) -> tuple[list[Row], int, Paging]:
+        """Rows, their total, and the page, at most the last. `query` selects `MATCH_COUNT`."""
+        found = self.rows(query + paging.sql)
+        if not found and paging.number > 1:
+            first = self.first(query)
+            paging = paging.within(first["match_count"] if first else 0)
+            found = self.rows(query + paging.sql)
+        return found, found[0]["match_count"] if found else 0, paging
 
     def first(self, query: Sql) -> Row | None:
         return next(iter(self.rows(query + "limit 1")), None)

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.browsing import client
+from tests.desk import desk
 from tests.shop import run_ids, shop
 
 
@@ -14,3 +15,10 @@ def viewer(home, tmp_path_factory):
 @pytest.fixture
 def runs(viewer):
     return run_ids()
+
+
+@pytest.fixture
+def helpdesk(home, tmp_path_factory):
+    """A client of a viewer over the desk and the pitfalls. It must write nothing."""
+    with desk(tmp_path_factory):
+        yield client()

@@ -43,7 +43,9 @@ def test_other_names_are_refused(host):
         {"sec-fetch-site": "same-site"},
     ],
 )
-@pytest.mark.parametrize("path", ["/feedback", "/build", "/v1/traces", "/sign-in"])
+@pytest.mark.parametrize(
+    "path", ["/feedback", "/add-to-dataset", "/sign-out", "/build", "/v1/traces", "/sign-in"]
+)
 def test_other_origins_may_not_write(path, headers):
     assert client().post(path, headers=headers).status_code == 403
 
@@ -84,6 +86,25 @@ def test_another_address_is_refused_without_a_good_token(monkeypatch, token, cau
         server.serve("0.0.0.0", 0, print)
 
 
+def test_the_sign_in_page_opens_directly_and_a_browser_can_sign_out():
+    viewer = client(token=TOKEN)
+    assert "Enter the value" in viewer.get("/sign-in").text
+    assert "Sign out" in viewer.post("/sign-in", data={"token": TOKEN}).text
+    assert "Enter the value" in viewer.post("/sign-out").text
+    assert viewer.get("/status").status_code == 401
+    assert client().get("/sign-in").url.path == "/"
+
+
+def test_two_viewers_on_one_host_keep_their_own_cookies():
+    one, other = client(token=TOKEN), client(token=TOKEN[::-1])
+    one.post("http://localhost:1/sign-in", data={"token": TOKEN})
+    other.cookies = one.cookies
+    other.post("http://localhost:2/sign-in", data={"token": TOKEN[::-1]})
+    one.cookies = other.cookies
+    assert one.get("http://localhost:1/status").status_code == 200
+    assert other.get("http://localhost:2/status").status_code == 200
+
+
 def test_a_port_in_use_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="in use"):
         server.serve("127.0.0.1", taken.getsockname()[1], print)
@@ -105,7 +126,7 @@ def test_a_rating_is_stored_as_feedback_and_a_wrong_one_is_not(tmp_path_factory)
     with shop(tmp_path_factory, is_copy=True):
         viewer = client()
         faults = [{"rating": 4}, {"rating": ""}, {"metric": " "}, {"record": "gone"}]
-        faults += [{"comment": "x" * 300_000}]
+        faults += [{"metric": "..."}, {"rater": " "}, {"comment": "x" * 300_000}]
         refusals = [viewer.post("/feedback", data=form | fault).status_code for fault in faults]
         page = viewer.post("/feedback", data=form)
         query = (
@@ -113,8 +134,8 @@ def test_a_rating_is_stored_as_feedback_and_a_wrong_one_is_not(tmp_path_factory)
         )
         (stored,) = map(orjson.loads, connect().query_events(query, ["score", "agent"]).iloc[:, 0])
 
-    assert refusals == [400, 400, 400, 404, 413]
-    assert "Your rating of Toxicity is stored" in text_of(page.text)
+    assert refusals == [400, 400, 400, 404, 400, 400, 413]
+    assert "Your rating of toxicity is stored" in text_of(page.text)
     assert stored == {
         ScoreAttributes.SOURCE: "human",
         ScoreAttributes.JUDGE_NAME: "lee",

@@ -9,14 +9,10 @@ from evalmart import settings
 from evalmart.viewer.addresses import link
 from evalmart.viewer.pages import trace
 from evalmart.warehouses import connect
-from tests.browsing import client, crawl, each, links, text_of
+from tests.browsing import bars, client, crawl, each, inputs, links, text_of
 from tests.shop import GROUNDED, INVENTED, MARKUP, ODD_ID, record_id, stored_intervals
 
 PARKING, ABROAD = "Is there parking?", "Do you ship abroad?"
-
-
-def inputs(page):
-    return each(page.text, "a", ' class="clamp"')
 
 
 def test_every_link_works_keeps_text_as_text_and_writes_nothing(viewer, runs, monkeypatch):
@@ -96,10 +92,9 @@ def test_worst_first_puts_errors_first_and_ignores_numbers_on_other_scales(viewe
 
 def test_each_bar_of_a_distribution_leads_to_the_records_it_counts(viewer, runs):
     page = viewer.get(link("/runs", runs["second"])).text
-    bars = re.findall(r"(<a xlink:href=[^>]*>)<title>[^<]*: (\d+) scores?</title>", page)
-    assert sum(int(count) for _, count in bars) == 4 * 4 + 5
-    for anchor, count in bars:
-        assert len(inputs(viewer.get(links(anchor)[0]))) == int(count)
+    assert sum(count for _, count in bars(page)) == 4 * 4 + 5
+    for href, count in bars(page):
+        assert len(inputs(viewer.get(href))) == count
 
 
 def test_pages_of_traces_hold_each_once(viewer):
@@ -109,7 +104,7 @@ def test_pages_of_traces_hold_each_once(viewer):
     )
     assert inputs(first) + inputs(second) == [f"Question {number}" for number in range(60)]
     assert "51 to 60 of 60" in second.text
-    assert "Nothing matches" in third.text
+    assert inputs(third) == inputs(second)
 
 
 def test_a_comparison_shows_regressed_inputs_side_by_side(viewer, runs):
@@ -215,6 +210,10 @@ def test_monitoring_leaves_gaps_for_days_and_prices_that_are_not_known(viewer):
     assert "Application spend ($) Not known" in text_of(page)
 
 
+def test_the_start_pages_command_names_the_columns_of_its_file():
+    assert "--map input=question --map output=answer" in client().get("/").text
+
+
 def test_failures_stand_beside_a_mean_on_every_page(viewer, runs):
     for url, count in [
         ("/", "1 of 5 failed"),
@@ -236,9 +235,13 @@ def test_failures_stand_beside_a_mean_on_every_page(viewer, runs):
         ("/metrics/gone", 404, "Nothing has been scored for 'gone'"),
         ("/traces?sort=1;drop", 400, "Unknown sort '1;drop'"),
         ("/traces?min=nan", 400, "`min` must be a number"),
-        ("/traces?page=1e300", 200, "Nothing matches"),
+        ("/traces?page=1e300", 200, "Previous"),
         ("/monitoring?days=100000", 400, "Unknown days"),
-        ("/monitoring?app=gone", 200, "No live traffic"),
+        ("/monitoring?app=gone", 404, "no application 'gone'"),
+        ("/monitoring?app=shop&traffic=live", 200, "No live traffic"),
+        ("/monitoring?until=soon", 400, "`until` must be a date"),
+        ("/traces?day=9999-12-31", 200, "Nothing matches"),
+        ("/feedback", 404, "no page at this address"),
         ("/compare?run=a&run=b&run=c", 400, "Tick two runs"),
         ("/compare?app=agent", 200, "needs two runs"),
     ],

@@ -15,8 +15,8 @@ from evalmart.viewer.report import block, code
 from tests.browsing import each, text_of
 from tests.shop import GROUNDED, INVENTED, MARKUP, stored_intervals
 
-markdown = MarkdownIt().enable("table")
-awkward = st.lists(st.sampled_from([*"`|\\\n\r *<a", "```", "<b>", "[a](b)"])).map("".join)
+markdown = MarkdownIt("gfm-like", {"linkify": False})
+awkward = st.lists(st.sampled_from([*"`|\\\n\r *<a", "```", "<b>", "[a](b)", "~~"])).map("".join)
 
 
 def report(*args):
@@ -63,6 +63,8 @@ def test_markdown_of_a_comparison_has_its_verdicts_and_regressions(viewer):
     ("args", "cause"),
     [
         (["third", "--app", "shop"], "Unknown run 'third'.*'first'"),
+        (["nope"], "Unknown run 'nope'.*'first'"),
+        (["first", "--metric", "nope"], "Unknown metric 'nope'"),
         (["first", "--baseline", "first"], "the same one"),
         (["first", "-o", "report.pdf"], ".html or .md"),
     ],
@@ -78,3 +80,26 @@ def test_no_text_leaves_its_cell_or_block(text):
     page = markdown.render(f"| a | b |\n|-|-|\n| {code(text)} | end |\n\n{block(text)}\n\nafter")
     assert re.search(r"<td><code>[^<]*</code></td>\n<td>end</td>", page)
     assert re.search(r"</table>\n<pre><code[^<]*</code></pre>\n<p>after</p>\n$", page)
+
+
+@pytest.mark.parametrize("baseline", [[], ["--baseline", "before"]])
+def test_markdown_renders_as_tables_and_no_traced_text_becomes_markup(helpdesk, baseline):
+    text = report("after", *baseline)
+    page = markdown.render(text)
+    rules = re.findall(r"^\|---\|.*", text, re.M)
+    assert page.count("<table>") == len(rules) >= 3
+    # The renderer pads or cuts a row to its table's width, so the source is what shows a stray bar.
+    for table in re.findall(r"(?:^\|.*\n)+", text, re.M):
+        assert len({len(re.findall(r"(?<!\\)\|", line)) for line in table.splitlines()}) == 1
+    assert set(re.findall(r"<(\w+)", page)) <= {
+        *("h3", "p", "ul", "li", "strong", "code", "pre", "details", "summary"),
+        *("table", "thead", "tbody", "tr", "th", "td"),
+    }
+    prose = re.sub(r"<code.*?</code>", "", page, flags=re.S)
+    assert not re.search(r"injected|[|`]|\*\*", prose)
+    assert f"language: {MARKUP}" in each(page, "code")
+
+
+def test_an_html_report_cuts_no_input_short(helpdesk):
+    page = report("new", "--baseline", "old", "--app", "scales", "--format", "html")
+    assert "<article" in page and 'class="clamp"' not in page

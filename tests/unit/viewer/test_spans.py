@@ -11,6 +11,7 @@ from evalmart.viewer import formats
 from evalmart.viewer.pages.verdicts import marked_answer, rated_contexts
 from evalmart.viewer.spans.details import span_details
 from evalmart.viewer.spans.tree import in_tree_order
+from evalmart.viewer.traced_json import as_text, parsed
 
 EXCHANGE = [
     ("user", ["Weather?"], []),
@@ -182,5 +183,30 @@ def test_a_scorers_own_details_mark_nothing(details):
 
 def test_rounding_never_hides_a_gap_or_a_cost():
     assert [formats.percent(share) for share in (0, 0.001, 0.999, 1)] == ["0%", "1%", "99%", "100%"]
-    assert [formats.dollars(usd) for usd in (None, 0, 1e-6)] == ["–", "$0.00", "<$0.0001"]
+    assert [formats.dollars(usd) for usd in (None, 0, 1e-6)] == ["–", "$0.00", "$0.0000010"]
     assert [formats.tone(0.1, True), formats.tone(0.1, False)] == ["bad", "good"]
+
+
+def test_a_claim_that_crosses_a_line_break_is_marked():
+    scores = scored({"claims": [{"text": "We ship (for $5) to Mars.", "score": 0}]})
+    pieces = marked_answer("Hi.\nWe ship (for $5)\r\n  to Mars.", scores)
+    assert [text for text, claim in pieces if claim] == ["We ship (for $5)\r\n  to Mars."]
+
+
+@pytest.mark.parametrize(
+    ("write", "value", "expected"),
+    [
+        (formats.duration, 0.012, "+0.012 ms"),
+        (formats.dollars, -2e-6, "−$0.0000020"),
+        (formats.count, 0.25, "+0.2"),
+        (formats.percent, 0.0, "0%"),
+        (formats.score, 1e-17, "0.00"),
+    ],
+)
+def test_a_change_is_never_written_as_nothing_unless_it_is(write, value, expected):
+    assert formats.change(write, value) == expected
+
+
+@pytest.mark.parametrize("text", ["[1e5,-0,1.10,123456789012345678901234567890]", '["\\ud800"]'])
+def test_json_is_shown_with_its_own_digits_or_left_as_it_is(text):
+    assert "".join(as_text(parsed(text)).split()) == text

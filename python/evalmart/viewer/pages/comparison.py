@@ -5,32 +5,27 @@ from typing import Any
 from evalmart.datasets.rows import Row
 from evalmart.errors import InputError
 from evalmart.runs.leaderboard import without_single_raters
-from evalmart.viewer import charts, formats
-from evalmart.viewer.addresses import Address
+from evalmart.runs.parameters import changed_parameters, parameters_in
+from evalmart.viewer.addresses import Address, Paging
+from evalmart.viewer.pages import breakdowns, differences
 from evalmart.viewer.pages.pairs import Pair
-from evalmart.viewer.pages.runs import NEWEST_FIRST, find_run
-from evalmart.viewer.tables import Sql, Tables, matching
+from evalmart.viewer.pages.run_choice import chosen_runs
+from evalmart.viewer.pages.runs import NEWEST_FIRST, run_metrics
+from evalmart.viewer.pages.scorers import scorer_key, with_names, with_scales
+from evalmart.viewer.tables import Tables, matching
 
 INPUTS_PER_PAGE = 20
 MOST_CHOICES = 500
-
-_TONES = {"better": "good", "worse": "bad"}
-# How each measure of the records themselves is named and written.
-_MEASURES = {
-    "latency_ms": ("Latency", formats.duration),
-    "total_tokens": ("Tokens", formats.count),
-    "cost_usd": ("Cost", formats.dollars),
-    "error_rate": ("Error rate", formats.percent),
-}
 
 
 def comparison_page(tables: Tables, address: Address) -> dict[str, Any]:
     apps = tables.column(
         "select app_name from evalmart__applications where run_count > 1 order by updated_at desc"
     )
-    baseline, candidate = _chosen_runs(tables, address, apps)
+    baseline, candidate, lost_baseline = chosen_runs(tables, address, next(iter(apps), ""))
+    context = {"apps": apps, "candidate": candidate, "lost_baseline": lost_baseline}
     if baseline is None or candidate is None:
-        return {"template": "compare_nothing.html", "candidate": candidate}
+        return {**context, "template": "compare_nothing.html"}
     choices = tables.rows(
         "select run_id, run_name, app_version from evalmart__runs where"
         + matching({"app_name": candidate["app_name"]})
@@ -41,7 +36,7 @@ def comparison_page(tables: Tables, address: Address) -> dict[str, Any]:
     # Links name both runs, so that they still show these two once there is a newer one.
     pinned = Address(address.path, {**address.params, **pair, "app": ""}.items())
     compared = comparison(tables, pinned, baseline, candidate)
-    return {**compared, "apps": apps, "choices": choices, "address": pinned}
+    return {**context, **compared, "choices": choices, "address": pinned}
 
 
 def comparison(tables: Tables, address: Address, baseline: Row, candidate: Row) -> dict[str, Any]:
@@ -51,99 +46,88 @@ def comparison(tables: Tables, address: Address, baseline: Row, candidate: Row) 
     if baseline["run_id"] == candidate["run_id"]:
         raise InputError("Both runs are the same one. Choose another baseline.")
     pair = Pair(tables, candidate["run_id"], baseline["run_id"])
-    differences = [_described(row) for row in without_single_raters(pair.differences)]
-    differences.sort(key=lambda row: (row["source"] == "record", row["label"]))
-
-    metrics = [*dict.fromkeys(r["metric_name"] for r in differences if r["source"] != "record")]
-    metric = address.choice("metric", ["", *metrics]) or None
-    outcome = address.choice("outcome", ["regressed", "improved"])
-    paging = address.paging(INPUTS_PER_PAGE)
-    total = sum(
-        row[f"{outcome}_count"] or 0
-        for row in pair.differences
-        if row["source"] != "record" and metric in (None, row["metric_name"])
-    )
+    own, theirs = (with_names(run_metrics(tables, [r["run_id"]])) for r in (candidate, baseline))
+    earlier = {scorer_key(metric) for metric in own if metric["is_earlier"]}
+    compared = [
+        {**row, "is_earlier": scorer_key(row) in earlier}
+        for row in without_single_raters(pair.differences)
+    ]
+    rows = with_scales(tables, with_names(compared))
+    rows.sort(key=lambda row: (row["source"] == "record", row["is_earlier"], row["title"]))
+    current = [metric for metric in own if not metric["is_earlier"]]
+    preferences = breakdowns.preferences(tables, candidate["run_id"], current)
+    segments = breakdowns.of_metrics(pair.segments(), [r for r in rows if not r["is_earlier"]])
+    described = [differences.described(row) for row in rows]
     return {
         "baseline": baseline,
         "candidate": candidate,
-        "differences": differences,
-        "chart": _chart(differences),
+        "parameters": changed_parameters(
+            *(parameters_in(r["parameters"]) for r in (baseline, candidate))
+        ),
+        "overlap": pair.overlap,
+        "differences": described,
+        "chart": differences.chart(described),
+        "preferences": [p for p in preferences if p["baseline_run_id"] == baseline["run_id"]],
+        "label_changes": _label_changes(current, theirs),
+        "pass_rates": _pass_rates(tables, baseline, candidate, current),
+        "segments": differences.worst_segments(segments),
+        **_changed_inputs(tables, address, pair, rows),
+    }
+
+
+def _changed_inputs(
+    tables: Tables, address: Address, pair: Pair, rows: list[Row]
+) -> dict[str, Any]:
+    metrics = [*dict.fromkeys(row["metric_name"] for row in rows if row["source"] != "record")]
+    metric = address.choice("metric", ["", *metrics]) or None
+    outcome = address.choice("outcome", ["regressed", "improved"])
+    total = error_count = 0
+    for row in pair.differences:
+        if row["source"] != "record" and metric in (None, row["metric_name"]):
+            total += row[f"{outcome}_count"] or 0
+        elif (row["source"], row["metric_name"]) == ("record", "error_rate"):
+            error_count = row[f"{outcome}_count"] or 0
+    paging = address.paging(INPUTS_PER_PAGE).within(total)
+    inputs = with_scales(tables, pair.inputs(metric, outcome, paging) if total else [])
+    # An input that crashed has no score, so it is in no metric's count of regressions.
+    errors = pair.inputs("error_rate", outcome, Paging(1, INPUTS_PER_PAGE)) if error_count else []
+    titles = {scorer_key(row): row["title"] for row in rows}
+    return {
         "metrics": metrics,
         "outcome": outcome,
-        "inputs": pair.inputs(metric, outcome, paging) if total else [],
+        "inputs": [
+            {**differences.described_input(row), "title": titles.get(scorer_key(row))}
+            for row in inputs
+        ],
         "total": total,
         "paging": paging,
+        "errors": errors,
+        "error_count": error_count,
     }
 
 
-def _chosen_runs(
-    tables: Tables, address: Address, apps: list[str]
-) -> tuple[Row | None, Row | None]:
-    """Of two ticked runs the older is the baseline. What is not given is the latest there is."""
-    ticked = address.every("run")
-    if len(ticked) > 2:
-        raise InputError(f"Tick two runs to compare them, not {len(ticked)}.")
-    runs = sorted((find_run(tables, run_id) for run_id in ticked), key=_age)
-    candidate: Row | None
-    if run_id := address.get("candidate"):
-        candidate = find_run(tables, run_id)
-    else:
-        app_name = address.get("app") or next(iter(apps), "")
-        candidate = runs.pop() if runs else _latest(tables, Sql("app_name = ?", app_name))
-    if run_id := address.get("baseline"):
-        return find_run(tables, run_id), candidate
-    if runs or candidate is None:
-        return next(iter(runs), None), candidate
-    query = Sql(
-        "select baseline_run_id from evalmart__run_comparisons where run_id = ?",
-        candidate["run_id"],
-    )
-    if usual := tables.first(query):
-        return find_run(tables, usual["baseline_run_id"]), candidate
-    others = Sql("app_name = ? and run_id != ?", candidate["app_name"], candidate["run_id"])
-    return _latest(tables, others), candidate
+def _label_changes(own: list[Row], theirs: list[Row]) -> list[Row]:
+    """For each label metric, both runs' shares. They are None where a run lacks the scorer."""
+    baselines = {scorer_key(metric): metric for metric in theirs}
+    changes = []
+    for metric in (metric for metric in own if metric["is_label"]):
+        other = baselines.get(scorer_key(metric))
+        after = {row["label"]: row["share"] for row in metric["shares"]}
+        before = {row["label"]: row["share"] for row in other["shares"]} if other else {}
+        shares = [
+            (
+                label,
+                before.get(label, 0 if before else None),
+                after.get(label, 0 if after else None),
+            )
+            for label in after | before
+        ]
+        changes.append({"metric": metric, "baseline_metric": other, "shares": shares})
+    return changes
 
 
-def _age(run: Row) -> int:
-    return int(run["run_number"])
-
-
-def _latest(tables: Tables, condition: Sql) -> Row | None:
-    query = "select * from evalmart__runs where" + condition
-    return tables.first(query + NEWEST_FIRST)
-
-
-def _described(row: Row) -> Row:
-    label, write = row["metric_name"], formats.score
-    if row["source"] == "record":
-        label, write = _MEASURES.get(label, (label, write))  # type: ignore[assignment]
-    elif row["source"] == "human":
-        label += f" ({row['judge_name'] or 'people'})"
-
-    def signed(value: float | None) -> str:
-        if value is None or write(abs(value)) == write(0):
-            return write(value and 0)
-        return f"{'−' if value < 0 else '+'}{write(abs(value))}"
-
-    has_interval = row["ci_low"] is not None
-    return {
-        **row,
-        "label": label,
-        "tone": _TONES.get(row["verdict"], "plain"),
-        "before": write(row["baseline_mean_score"]),
-        "after": write(row["mean_score"]),
-        "change": signed(row["mean_delta"]),
-        "interval": f"{signed(row['ci_low'])} to {signed(row['ci_high'])}" if has_interval else "",
-    }
-
-
-def _chart(differences: list[Row]) -> str | None:
-    """Only scores from 0 to 1 can share an axis."""
-    rows = [
-        charts.Interval(row["label"], row["mean_delta"], row["ci_low"], row["ci_high"], row["tone"])
-        for row in differences
-        if row["source"] != "record"
-        and row["mean_delta"] is not None
-        and all(0 <= row[mean] <= 1 for mean in ("mean_score", "baseline_mean_score"))
-    ]
-    return charts.intervals("Differences from the baseline", rows) if rows else None
+def _pass_rates(tables: Tables, baseline: Row, candidate: Row, metrics: list[Row]) -> list[Row]:
+    rates = breakdowns.pass_rates(tables, candidate["run_id"], metrics)
+    theirs = breakdowns.pass_rates(tables, baseline["run_id"], metrics) if rates else []
+    before = {(row["title"], row["k"]): row for row in theirs}
+    return [{**row, "baseline": before.get((row["title"], row["k"]))} for row in rates]

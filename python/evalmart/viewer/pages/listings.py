@@ -3,18 +3,21 @@
 from typing import Any
 
 from evalmart.viewer.addresses import Address
-from evalmart.viewer.pages.records import PAGE_SIZE, record_list
-from evalmart.viewer.tables import Tables, all_of, matching
+from evalmart.viewer.optional_tables import has_spans
+from evalmart.viewer.pages.breakdowns import chosen_label
+from evalmart.viewer.pages.filters import traffic_filters
+from evalmart.viewer.pages.records import PAGE_SIZE, Listing, record_list
+from evalmart.viewer.tables import MATCH_COUNT, Tables, all_of, matching
 
 
 def collections_page(tables: Tables, address: Address) -> dict[str, Any]:
-    paging = address.paging(PAGE_SIZE)
-    found = tables.rows(
-        "select *, count(*) over () as match_count from evalmart__collections where"
+    query = (
+        f"select *, {MATCH_COUNT} from evalmart__collections where"
         + matching({"app_name": address.get("app")})
-        + f"order by updated_at desc nulls last, collection, app_name {paging.sql}"
+        + "order by updated_at desc nulls last, collection, app_name"
     )
-    total = found[0]["match_count"] if found else 0
+    paging = address.paging(PAGE_SIZE)
+    found, total, paging = tables.page(query, paging) if has_spans(tables) else ([], 0, paging)
     return {"apps": tables.app_names(), "collections": found, "paging": paging, "total": total}
 
 
@@ -23,4 +26,6 @@ def traces_page(tables: Tables, address: Address) -> dict[str, Any]:
     if collection := address.get("collection"):
         records = all_of(records, matching({"collection": collection}))
         scores = "record_id in (select record_id from evalmart__records where" + records + ")"
-    return {"apps": tables.app_names(), "records": record_list(tables, address, records, scores)}
+    narrowings = [*traffic_filters(address), *chosen_label(address)]
+    listing = Listing(records, scores, narrowings)
+    return {"apps": tables.app_names(), "records": record_list(tables, address, listing)}

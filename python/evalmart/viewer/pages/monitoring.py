@@ -1,23 +1,23 @@
-"""Quality, volume, latency and spend, by day."""
+"""Alerts, quality, volume, latency and spend, by day."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from evalmart.datasets.rows import Row
-from evalmart.viewer import charts, formats
+from evalmart.errors import NotFoundError
+from evalmart.viewer import formats
 from evalmart.viewer.addresses import Address
-from evalmart.viewer.pages.records import column_order
-from evalmart.viewer.tables import Sql, Tables, matching
+from evalmart.viewer.optional_tables import rows_if_built, rows_where
+from evalmart.viewer.pages.daily_quality import quality_panels
+from evalmart.viewer.pages.filters import NO_VERSION
+from evalmart.viewer.pages.panels import Drawer, as_date, palette
+from evalmart.viewer.tables import Sql, Tables, all_of, matching
 
 WINDOWS = ("30", "7", "90")
-MOST_QUALITY_CHARTS = 12
+MOST_ALERTS = 20
 
-_COLOURS = 6
-_COUNTS = ("scored_count", "failed_count", "pending_count", "inapplicable_count")
 # Title, column of evalmart__daily_quality, how it is written, and whether versions add up.
-_TRAFFIC = (
+_TRAFFIC: tuple[tuple[str, str, formats.Writer, bool], ...] = (
     ("Calls", "record_count", formats.count, True),
     ("Errors", "error_count", formats.count, True),
     ("Tokens", "total_tokens", formats.count, True),
@@ -27,86 +27,105 @@ _TRAFFIC = (
 
 
 def monitoring_page(tables: Tables, address: Address) -> dict[str, Any]:
-    latest = tables.rows(
-        """select app_name, is_live, max(day) as day from evalmart__daily_quality
-        where day is not null group by app_name, is_live order by is_live desc, 3 desc"""
-    )
-    apps = [*dict.fromkeys(row["app_name"] for row in latest)]
+    today = datetime.now(UTC).date()
+    activity = _activity(tables, today)
+    apps = [*dict.fromkeys(row["app_name"] for row in activity)]
     app_name = address.get("app") or next(iter(apps), "")
-    last_days = {
-        "live" if row["is_live"] else "runs": _date(row["day"])
-        for row in latest
-        if row["app_name"] == app_name
-    }
-    traffic = address.choice("traffic", [*dict.fromkeys([*last_days, "live", "runs"])])
-    window = address.choice("days", WINDOWS)
-    days = _days(last_days.get(traffic), int(window))
-    between = Sql("between cast(? as date) and cast(? as date)", str(days[0]), str(days[-1]))
-    rows = tables.rows(
-        "select * from evalmart__daily_quality where"
-        + matching({"app_name": app_name, "is_live": traffic == "live"})
-        + ("and day" + between + "order by day, app_version")
-    )
-    spending = tables.rows(
-        """select day, spender, app_version, case when spender = 'judge' then model end as judge,
-            sum(known_cost_usd) as cost_usd, sum(unpriced_count) as unpriced_count
-        from evalmart__daily_spend"""
-        + Sql("where app_name = ? and coalesce(is_live = ?, true)", app_name, traffic == "live")
-        + ("and day" + between + "group by 1, 2, 3, 4 order by 1, 3, 4")
-    )
-    totals = [{**row, "series": _version(row)} for row in rows if row["is_first_metric"]]
-    drawer = _Drawer(days)
+    if app_name and app_name not in apps:
+        if app_name not in tables.app_names():
+            raise NotFoundError(f"There is no application {app_name!r}.")
+        apps.append(app_name)
+    own = {"live" if r["is_live"] else "runs": r for r in activity if r["app_name"] == app_name}
+    traffic = address.choice("traffic", [*dict.fromkeys([*own, "live", "runs"])])
+    window, seen = address.choice("days", WINDOWS), own.get(traffic, {})
+    end = address.day("until") or _last_day(seen.get("last_day"), today, int(window))
+    days = [end - timedelta(days=back) for back in reversed(range(int(window)))]
+
+    between = Sql("day between cast(? as date) and cast(? as date)", str(days[0]), str(end))
+    in_window = all_of(matching({"app_name": app_name}), between)
+    of_traffic = all_of(in_window, matching({"is_live": traffic == "live"}))
+    found = tables.rows("select * from evalmart__daily_quality where" + of_traffic)
+    versions = palette((_version(r), r["record_count"]) for r in found if r["is_first_metric"])
+    version = address.get("app_version")
+
+    def of_version(rows: list[Row]) -> list[Row]:
+        named = [{**row, "version": _version(row), "series": _version(row)} for row in rows]
+        chosen = [row for row in named if version in (None, row["version"])]
+        return sorted(chosen, key=lambda row: (row["day"], row["version"]))
+
+    rows = of_version(found)
+    labels = of_version(rows_where(tables, "evalmart__daily_labels", of_traffic))
+    colours = palette([(version, 1)]) if version else versions
+    drawer = Drawer(days, colours, {"app": app_name, "traffic": traffic})
+    totals = [{**row, "size": row["record_count"]} for row in rows if row["is_first_metric"]]
+    spending = _spending(tables, in_window, traffic == "live")
     operations = [drawer.panel(title, totals, *how) for title, *how in _TRAFFIC]  # type: ignore[arg-type]
-    operations += [_spend(drawer, spending, spender) for spender in ("application", "judge")]
+    operations += [
+        _spend(drawer, "Application", of_version([r for r in spending if not r["judge"]])),
+        _spend(drawer, "Judge", _by_judge(spending)),
+    ]
+    order = f"order by day desc, alert_number limit {MOST_ALERTS}"
     return {
         "apps": apps,
         "app_name": app_name,
         "traffic": traffic,
         "window": window,
         "days": days,
+        "versions": [*dict.fromkeys([*versions, *filter(None, [version])])],
         "has_data": bool(rows),
-        "quality": _quality(drawer, rows),
+        "has_other_days": bool(seen),
+        "future": seen if seen.get("future_count") and end <= today else None,
+        "alerts": rows_where(tables, "evalmart__alerts", in_window, order),
         "operations": operations,
+        **quality_panels(tables, address, drawer, rows, labels),
     }
 
 
-class _Drawer:
-    """A series keeps its colour from chart to chart."""
-
-    def __init__(self, days: Sequence[date]) -> None:
-        self._days = days
-        self._tones: dict[str, str] = {}
-
-    def panel(
-        self, title: str, rows: list[Row], column: str, write: Callable[[float], str], adds_up: bool
-    ) -> Row:
-        series: dict[str, list[charts.Point | None]] = defaultdict(lambda: [None] * len(self._days))
-        for row in rows:
-            if row[column] is not None:
-                index = (_date(row["day"]) - self._days[0]).days
-                note = write(row[column]) + row.get("note", "")
-                series[row["series"]][index] = charts.Point(row[column], note)
-        tones = [
-            self._tones.setdefault(name, f"series{len(self._tones) % _COLOURS}") for name in series
-        ]
-        reach = 1 if column == "mean_score" else 4 if column.endswith("_count") else 0
-        chart = charts.daily(title, self._days, series, tones, is_stacked=adds_up, reach=reach)
-        values = [row[column] for row in rows if row[column] is not None]
-        return {
-            "title": title,
-            "chart": chart,
-            "legend": list(zip(series, tones, strict=True)),
-            "summary": f"{write(sum(values))} in all" if adds_up and values else "",
-        }
+def _activity(tables: Tables, today: date) -> list[Row]:
+    """A record from a machine whose clock is wrong must not move the window."""
+    return tables.rows(
+        Sql(
+            """select app_name, is_live, max(case when not is_future then day end) as last_day,
+                min(case when is_future then day end) as future_day,
+                sum(case when is_future and is_first_metric then record_count end) as future_count
+            from (
+                select *, day > cast(? as date) as is_future from evalmart__daily_quality
+                where day is not null
+            ) as dated
+            group by app_name, is_live order by is_live desc, 3 desc nulls last, app_name""",
+            str(today),
+        )
+    )
 
 
-def _spend(drawer: _Drawer, spending: list[Row], spender: str) -> Row:
-    rows = [
-        {**row, "series": row["judge"] or _version(row), "note": _unpriced(row["unpriced_count"])}
-        for row in spending
-        if row["spender"] == spender
-    ]
-    panel = drawer.panel(f"{spender.title()} spend ($)", rows, "cost_usd", formats.dollars, True)
+def _last_day(last: date | None, today: date, window: int) -> date:
+    """Today, or the last day with data if that would leave nothing to see."""
+    return as_date(last) if last and (today - as_date(last)).days >= window else today
+
+
+def _version(row: Row) -> str:
+    return str(row["app_version"] or NO_VERSION)
+
+
+def _spending(tables: Tables, in_window: Sql, is_live: bool) -> list[Row]:
+    query = (
+        """select day, app_version,
+            case when spender = 'judge' then coalesce(model, 'judge') end as judge,
+            sum(known_cost_usd) as cost_usd, sum(unpriced_count) as unpriced_count
+        from evalmart__daily_spend where"""
+        + all_of(in_window, Sql("coalesce(is_live = ?, true)", is_live))
+        + "group by 1, 2, 3 order by 1, 2, 3"
+    )
+    return rows_if_built(tables, "evalmart__daily_spend", query)
+
+
+def _by_judge(spending: list[Row]) -> list[Row]:
+    return [{**row, "series": row["judge"], "version": None} for row in spending if row["judge"]]
+
+
+def _spend(drawer: Drawer, spender: str, spending: list[Row]) -> Row:
+    rows = [{**r, "size": r["cost_usd"], "note": _unpriced(r["unpriced_count"])} for r in spending]
+    panel = drawer.panel(f"{spender} spend ($)", rows, "cost_usd", formats.dollars, True)
     if unpriced_count := sum(row["unpriced_count"] for row in rows):
         known = formats.dollars(sum(row["cost_usd"] for row in rows))
         panel["summary"] = f"At least {known}{_unpriced(unpriced_count)}"
@@ -116,43 +135,3 @@ def _spend(drawer: _Drawer, spending: list[Row], spender: str) -> Row:
 def _unpriced(count: float) -> str:
     calls = "1 call has" if count == 1 else f"{count:,.0f} calls have"
     return f"; {calls} no price" if count else ""
-
-
-def _quality(drawer: _Drawer, rows: list[Row]) -> list[Row]:
-    by_metric = defaultdict(list)
-    for row in sorted((row for row in rows if row["metric_name"]), key=column_order):
-        by_metric[row["metric_name"], row["source"]].append(row)
-    panels = []
-    for (name, source), own in [*by_metric.items()][:MOST_QUALITY_CHARTS]:
-        has_several = len({(row["judge_name"], row["metric_version"]) for row in own}) > 1
-        for row in own:
-            scorer = f" · {row['judge_name']} {row['metric_version'] or ''}" if has_several else ""
-            row["series"], row["note"] = _version(row) + scorer, _counts(row)
-        title = f"{name} (people)" if source == "human" else name
-        panel = drawer.panel(title, own, "mean_score", formats.score, False)
-        totals = {count: sum(row[count] for row in own) for count in _COUNTS}
-        summary = formats.counted(totals["scored_count"], "score")
-        panels.append({**panel, "summary": summary, "failures": formats.failures(totals)})
-    return panels
-
-
-def _counts(row: Row) -> str:
-    interval = "" if row["ci_low"] is None else f" ({formats.interval(row)})"
-    counts = [f"{row['scored_count']:,} scored", formats.failures(row)]
-    return f"{interval}, {', '.join(filter(None, counts))}"
-
-
-def _version(row: Row) -> str:
-    return str(row["app_version"] or "no version")
-
-
-def _days(last: date | None, count: int) -> list[date]:
-    """Up to today, or up to the last day with data if that would leave nothing to see."""
-    end = datetime.now(UTC).date()
-    if last and not 0 <= (end - last).days < count:
-        end = last
-    return [end - timedelta(days=back) for back in reversed(range(count))]
-
-
-def _date(day: date) -> date:
-    return date(day.year, day.month, day.day)

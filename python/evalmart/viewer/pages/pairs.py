@@ -1,16 +1,20 @@
 """The rows of a comparison: those that a build stored, or else worked out now and remembered."""
 
+from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 from evalmart.datasets.rows import Row, rows_of
-from evalmart.runs.comparison import compare_inputs, compare_runs
+from evalmart.runs.comparison import WORST_FIRST, compare_inputs, compare_runs, input_overlap
+from evalmart.runs.segments import compare_segments
 from evalmart.viewer.addresses import Paging
-from evalmart.viewer.tables import Tables, matching
+from evalmart.viewer.optional_tables import rows_if_built, rows_where
+from evalmart.viewer.tables import Sql, Tables, matching
 from evalmart.warehouses.protocol import Warehouse
 
 # Working out one page of inputs takes as long as working out ten.
 _PAGES_AT_ONCE = 10
-_REMEMBERED = 16
+_REMEMBERED = 64
 
 
 class Pair:
@@ -21,7 +25,17 @@ class Pair:
         self._stored = matching({"run_id": run_id, "baseline_run_id": baseline_run_id})
         built = tables.rows("select * from evalmart__run_comparisons where" + self._stored)
         self._is_built = bool(built)
-        self.differences = built or _differences(*self._build, self._ids)
+        self.differences = built or _remembered(compare_runs, *self._build, self._ids)
+        (self.overlap,) = _remembered(input_overlap, *self._build, self._ids)
+
+    def segments(self) -> list[Row]:
+        """In the columns of `evalmart__segment_comparisons`."""
+        if self._is_built:
+            return rows_where(self._tables, "evalmart__segment_comparisons", self._stored)
+        name = "evalmart__segment_metrics"
+        query = Sql(f"select 1 from {name} where run_id = ? limit 1", self._ids[0])
+        has_segments = rows_if_built(self._tables, name, query)
+        return _remembered(compare_segments, *self._build, self._ids) if has_segments else []
 
     def inputs(self, metric: str | None, outcome: str, paging: Paging) -> list[Row]:
         """With the scores and texts of `evalmart__regressions`, the largest change first."""
@@ -30,17 +44,17 @@ class Pair:
             return [_mirrored(row) for row in self._worked_out(self._ids[::-1], metric, paging)]
         if not self._is_built:
             return self._worked_out(self._ids, metric, paging)
+        chosen = matching({"metric_name": metric}) if metric else Sql("source != 'record'")
         return self._tables.rows(
-            "select * from evalmart__regressions where source != 'record' and"
-            + (self._stored + "and" + matching({"metric_name": metric}))
-            + "order by abs(delta) desc, input_id,"
-            + f"metric_name, source, judge_name, metric_version {paging.sql}"
+            "select * from evalmart__regressions where"
+            + (self._stored + "and" + chosen + WORST_FIRST + paging.sql)
         )
 
     def _worked_out(self, ids: tuple[str, str], metric: str | None, paging: Paging) -> list[Row]:
         size = paging.size * _PAGES_AT_ONCE
         skipped = paging.offset % size
-        found = _regressions(*self._build, ids, metric, size, paging.offset - skipped)
+        options = {"outcome": "regressed", "limit": size, "offset": paging.offset - skipped}
+        found = _remembered(compare_inputs, *self._build, ids, metric_name=metric, **options)
         return found[skipped : skipped + paging.size]
 
 
@@ -52,20 +66,11 @@ def _mirrored(row: Row) -> Row:
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _differences(warehouse: Warehouse, built_at: object, ids: tuple[str, str]) -> list[Row]:
-    return rows_of(compare_runs(warehouse, *ids))
-
-
-@lru_cache(maxsize=_REMEMBERED)
-def _regressions(
+def _remembered(
+    read: Callable[..., Any],
     warehouse: Warehouse,
     built_at: object,
     ids: tuple[str, str],
-    metric: str | None,
-    limit: int,
-    offset: int,
+    **options: Any,
 ) -> list[Row]:
-    found = compare_inputs(
-        warehouse, *ids, metric_name=metric, outcome="regressed", limit=limit, offset=offset
-    )
-    return rows_of(found)
+    return rows_of(read(warehouse, *ids, **options))

@@ -1,12 +1,16 @@
 """A list of records with one column per score. SQL sorts, filters, searches and pages it."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from evalmart.datasets.rows import Row
 from evalmart.viewer.addresses import Address
-from evalmart.viewer.tables import DIRECTION, Sql, Tables, all_of, among, matching
+from evalmart.viewer.optional_tables import has_spans
+from evalmart.viewer.pages import filters
+from evalmart.viewer.pages.scorers import column_order, with_scales, with_versions
+from evalmart.viewer.tables import DIRECTION, MATCH_COUNT, Sql, Tables, all_of, among, matching
 
 PAGE_SIZE = 50
 PREVIEW_LENGTH = 240
@@ -18,7 +22,6 @@ _SORTS = {
     "cost": "cost_usd",
     "input": "left(input, 100)",
 }
-_SOURCES = ("judge", "scorer", "imported", "human")
 
 
 @dataclass(frozen=True)
@@ -28,59 +31,84 @@ class ScoreColumn:
     higher_is_better: bool
     lowest: float | None
     highest: float | None
+    # Python scorers' numbers are stored as returned, so they may be on any scale.
+    is_unit: bool
 
     @property
     def key(self) -> str:
         return f"{self.source}:{self.metric_name}"
 
     @property
-    def is_unit(self) -> bool:
-        """Python scorers' numbers are stored as returned, so they may be on any scale."""
-        return (self.lowest or 0) >= 0 and (self.highest or 0) <= 1
-
-    @property
     def condition(self) -> Sql:
         return matching({"metric_name": self.metric_name, "source": self.source})
 
 
-def column_order(row: Row) -> tuple[bool, str, int]:
-    return row["source"] != "judge", row["metric_name"], _SOURCES.index(row["source"])
+@dataclass(frozen=True)
+class Listing:
+    """The conditions on `evalmart__records` and `evalmart__scores` that make up a list."""
+
+    records: Sql
+    scores: Sql
+    narrowings: Sequence[filters.Narrowing] = ()
 
 
 def score_columns(tables: Tables, scores: Sql) -> list[ScoreColumn]:
     found = tables.rows(
-        f"""select metric_name, source, {DIRECTION},
+        f"""select metric_name, source, {DIRECTION}, min(app_name) as app_name,
             min(score) as lowest, max(score) as highest
         from evalmart__scores where"""
         + scores
         + "group by metric_name, source"
     )
-    return [ScoreColumn(**row) for row in sorted(found, key=column_order)]
+    return [
+        ScoreColumn(
+            *(row[n] for n in ("metric_name", "source", "higher_is_better", "lowest", "highest")),
+            row["is_unit_scale"] and (row["lowest"] or 0) >= 0 and (row["highest"] or 0) <= 1,
+        )
+        for row in sorted(with_scales(tables, found), key=column_order)
+    ]
 
 
-def record_list(tables: Tables, address: Address, records: Sql, scores: Sql) -> dict[str, Any]:
-    """`records` and `scores` are the conditions on those two tables that make up the list."""
-    columns = score_columns(tables, scores)
+def matching_records(
+    tables: Tables, address: Address, listing: Listing, columns: Sequence[ScoreColumn]
+) -> Sql:
+    """The condition for every record of the list, on whichever page."""
+    reads_spans = bool(address.get("q") or address.get("only")) and has_spans(tables)
+    conditions = {column.key: column.condition for column in columns}
+    typed = filters.typed_filters(address, conditions, listing.scores, reads_spans)
+    return all_of(listing.records, *(n.condition for n in listing.narrowings), *typed)
+
+
+def record_list(
+    tables: Tables, address: Address, listing: Listing, columns: list[ScoreColumn] | None = None
+) -> dict[str, Any]:
+    """Give `columns` if they have been read already."""
+    columns = score_columns(tables, listing.scores) if columns is None else columns
     by_key = {column.key: column for column in columns}
-    paging = address.paging(PAGE_SIZE)
     sort = address.choice("sort", [*_SORTS, "worst", *by_key])
     order = address.choice("order", ["desc", "asc"])
-    ranking, order_by = _ranking(sort, order, by_key, scores)
+    ranking, order_by = _ranking(sort, order, by_key, listing.scores)
+    condition = matching_records(tables, address, listing, columns)
     # Ids first: sorting rows with their text takes several times as long.
-    found = tables.rows(
-        "select record_id, count(*) over () as match_count from evalmart__records"
+    found, total, paging = tables.page(
+        f"select record_id, {MATCH_COUNT} from evalmart__records"
         + ranking
-        + "where"
-        + all_of(records, *_filters(address, by_key, scores))
-        + f"order by {order_by}, record_id {paging.sql}"
+        + ("where" + condition + f"order by {order_by}, record_id"),
+        address.paging(PAGE_SIZE),
     )
+    narrowed = [name for narrowing in listing.narrowings for name in narrowing.params]
     return {
         "columns": columns,
-        "rows": _with_scores(tables, [row["record_id"] for row in found], scores),
-        "total": found[0]["match_count"] if found else 0,
+        "rows": _with_scores(tables, [row["record_id"] for row in found], listing.scores),
+        "total": total,
         "paging": paging,
         "sort": sort,
         "order": order,
+        "condition": condition,
+        "shown_choices": list(filters.SHOWN.items()),
+        "narrowings": listing.narrowings,
+        "narrowed_params": narrowed,
+        "filter_params": [name for name in (*filters.TYPED, *narrowed) if address.get(name)],
     }
 
 
@@ -90,41 +118,18 @@ def _ranking(
     if sort in _SORTS:
         return Sql(""), f"{_SORTS[sort]} {order} nulls last"
     if sort == "worst":
-        # Numbers on other scales cannot be averaged with these.
+        # Numbers on other scales cannot be averaged with these, but alone they rank well enough.
+        has_unit = any(c.is_unit and c.lowest is not None for c in columns.values())
         others = ["not (" + c.condition + ")" for c in columns.values() if not c.is_unit]
         value = "case when higher_is_better then score else 1 - score end"
-        chosen, order_by = all_of(scores, *others), "is_error desc, sort_value asc nulls last"
+        chosen = all_of(scores, *(others if has_unit or len(others) > 1 else ()))
+        order_by = "is_error desc, sort_value asc nulls last"
     else:
         value, chosen = "score", all_of(scores, columns[sort].condition)
         order_by = f"sort_value {order} nulls last"
     join = f"left join (select record_id as scored_id, avg({value}) as sort_value"
     join += " from evalmart__scores where"
     return join + chosen + "group by record_id) as ranked on record_id = scored_id", order_by
-
-
-def _filters(address: Address, columns: dict[str, ScoreColumn], scores: Sql) -> list[Sql]:
-    filters = []
-    if text := (address.get("q") or "").strip():
-        holds = " or ".join(f"contains(lower({c}), lower(?))" for c in ("input", "output", "error"))
-        filters.append(Sql(f"record_id = ? or input_id = ? or {holds}", *[text] * 5))
-    only = address.choice("only", ["", "errors", "unscored"])
-    if only == "errors":
-        filters.append(Sql("is_error"))
-    wanted = [Sql("score is null")] if only == "unscored" else []
-    for name, comparison in (("min", ">="), ("max", "<=")):
-        if (bound := address.number(name)) is not None:
-            # A tolerance, since 0.3 as typed is not 0.3 as computed.
-            slack = -1e-9 if name == "min" else 1e-9
-            wanted.append(Sql(f"score {comparison} ?", bound + slack))
-    if key := address.choice("score", ["", *columns]):
-        wanted.append(columns[key].condition)
-    if wanted:
-        filters.append(having_scores(all_of(scores, *wanted)))
-    return filters
-
-
-def having_scores(scores: Sql) -> Sql:
-    return "record_id in (select record_id from evalmart__scores where" + scores + ")"
 
 
 def _with_scores(tables: Tables, ids: list[str], scores: Sql) -> list[Row]:
@@ -140,12 +145,13 @@ def _with_scores(tables: Tables, ids: list[str], scores: Sql) -> list[Row]:
         + among("record_id", ids)
     )
     cells: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    # The worst first, since a cell has room for only a few.
     for score in tables.rows(
-        f"""select record_id, metric_name, source, judge_name, score, status,
-            left(explanation, {PREVIEW_LENGTH}) as explanation
+        f"""select record_id, metric_name, source, judge_name, score, label, status,
+            higher_is_better, left(explanation, {PREVIEW_LENGTH}) as explanation
         from evalmart__scores where"""
         + all_of(among("record_id", ids), scores)
-        + "order by scored_at"
+        + "order by case when higher_is_better then score else -score end nulls first, judge_name"
     ):
         cells[score["record_id"]][f"{score['source']}:{score['metric_name']}"].append(score)
     by_id = {row["record_id"]: {**row, "scores": cells[row["record_id"]]} for row in found}
@@ -153,12 +159,24 @@ def _with_scores(tables: Tables, ids: list[str], scores: Sql) -> list[Row]:
     return [by_id[record_id] for record_id in ids if record_id in by_id]
 
 
+def scores_of(tables: Tables, ids: Sequence[str]) -> dict[str, list[Row]]:
+    """By record, whole and in the order in which pages list them."""
+    query = "select * from evalmart__scores where" + among("record_id", ids)
+    found = with_scales(tables, tables.rows(query + "order by scored_at desc"))
+    scores: dict[str, list[Row]] = {record_id: [] for record_id in ids}
+    for score in sorted(found, key=column_order):
+        scores[score["record_id"]].append(score)
+    return {
+        record_id: sorted(with_versions(own, "scored_at"), key=lambda score: score["is_earlier"])
+        for record_id, own in scores.items()
+    }
+
+
 def whole_records(tables: Tables, ids: list[str]) -> list[Row]:
     """In the order of `ids`, each with all its text and its `scores`."""
-    chosen = among("record_id", ids)
-    scores = sorted(tables.rows("select * from evalmart__scores where" + chosen), key=column_order)
-    records = tables.rows("select * from evalmart__records where" + chosen)
+    scores = scores_of(tables, ids)
+    records = tables.rows("select * from evalmart__records where" + among("record_id", ids))
     return [
-        {**record, "scores": [s for s in scores if s["record_id"] == record["record_id"]]}
+        {**record, "scores": scores[record["record_id"]]}
         for record in sorted(records, key=lambda record: ids.index(record["record_id"]))
     ]

@@ -3,20 +3,20 @@
 from datetime import timedelta
 from typing import Any
 
-import orjson
-
 from evalmart.datasets.rows import Row
 from evalmart.errors import NotFoundError
+from evalmart.tracing.chunks import IS_ABANDONED
 from evalmart.viewer.addresses import Address, Paging
-from evalmart.viewer.formats import as_text
-from evalmart.viewer.pages import verdicts
-from evalmart.viewer.pages.records import column_order
+from evalmart.viewer.pages import conversations, ratings, verdicts
+from evalmart.viewer.pages.records import scores_of
 from evalmart.viewer.spans.details import span_details
 from evalmart.viewer.spans.tree import in_tree_order
 from evalmart.viewer.tables import Sql, Tables
+from evalmart.viewer.traced_json import as_text, parsed
 
 SPANS_PER_PAGE = 2500
 
+_ANOTHER_METRIC = "*"
 _RECORD_TABS = ("answer", "scores")
 _SPAN_TABS = ("span", "attributes", "logs", "json")
 _JSON_COLUMNS = ("record", "record_attributes", "resource_attributes")
@@ -33,31 +33,42 @@ def find_record(tables: Tables, record_id: str | None) -> Row:
     return record
 
 
-def scores_of(tables: Tables, record: Row) -> list[Row]:
-    query = Sql("select * from evalmart__scores where record_id = ?", record["record_id"])
-    return sorted(tables.rows(query + "order by scored_at desc"), key=column_order)
+def contexts_of(record: Row) -> list[str]:
+    return [] if record["retrieved_contexts"] is None else list(record["retrieved_contexts"])
 
 
 def trace_page(tables: Tables, address: Address, record_id: str) -> dict[str, Any]:
     record = find_record(tables, record_id)
-    scores = scores_of(tables, record)
+    judged = [s for s in scores_of(tables, [record_id])[record_id] if s["source"] != "human"]
+    given = ratings.ratings_now(tables, [record_id])
+    current = [score for score in judged if not score["is_earlier"]]
     tabs = (*_SPAN_TABS, *_RECORD_TABS) if address.get("span") else (*_RECORD_TABS, *_SPAN_TABS)
     tab = address.choice("tab", tabs if record["span_count"] else _RECORD_TABS)
     span = _find_span(tables, record_id, address.get("span")) if record["span_count"] else None
-    contexts = [] if record["retrieved_contexts"] is None else list(record["retrieved_contexts"])
-    rated = verdicts.rated_contexts(contexts, scores)
+    rated = verdicts.rated_contexts(contexts_of(record), current)
+    exchange = conversations.exchange(record, current)
     context: dict[str, Any] = {
         "record": record,
-        "scores": scores,
+        "scores": [*current, *given, *(score for score in judged if score["is_earlier"])],
         "tab": tab,
         "span": span,
-        "unsupported": verdicts.unsupported_claims(scores),
+        "unsupported": verdicts.unsupported_claims(current),
         "contexts": rated,
         "relevance": dict(rated),
+        "exchange": exchange,
+        "steps": conversations.judged_steps(tables, record, exchange.blames)
+        if tab == "answer"
+        else [],
         "event": None,
+        "is_abandoned": False,
     }
-    if span and tab in _SPAN_TABS and (event := _event(tables, span)):
-        context |= {"event": event, "details": span_details(event)}
+    shown = span if tab in _SPAN_TABS else None
+    if span and tab == "answer":
+        shown = span if span["is_root"] else _find_span(tables, record_id, None)
+    if shown and (event := _event(tables, shown)):
+        context["is_abandoned"] = bool(event["record_attributes"].get(IS_ABANDONED))
+        if tab in _SPAN_TABS:
+            context |= {"event": event, "details": span_details(event)}
     # The page's script asks for the panel alone, so that a long tree is drawn once.
     if address.get("part") == "panel":
         return {**context, "template": "trace_panel.html"}
@@ -65,7 +76,23 @@ def trace_page(tables: Tables, address: Address, record_id: str) -> dict[str, An
     ended_at = (
         record["started_at"] + timedelta(milliseconds=record["latency_ms"]) if is_timed else None
     )
-    return {**context, **_tree(tables, address, span), "ended_at": ended_at}
+    rating = _rating(tables, address, current, ratings.own_ratings(given, address.rater))
+    return {**context, **_tree(tables, address, span), **rating, "ended_at": ended_at}
+
+
+def _rating(tables: Tables, address: Address, judged: list[Row], own: list[Row]) -> dict[str, Any]:
+    """The form opens on the metric in `rate`, or else on this person's latest rating."""
+    name = address.get("rate") or (own[0]["metric_name"] if own else None)
+    name = None if name == _ANOTHER_METRIC else name
+    score = next((score for score in judged if score["metric_name"] == name), None)
+    earlier = ratings.own_ratings(own, address.rater, name) if name else []
+    definition = ratings.definition_of(tables, score) if score else None
+    return {
+        "form": ratings.rating_form(name, definition, next(iter(earlier), None)),
+        "rateable": [*dict.fromkeys(score["metric_name"] for score in (*own, *judged))],
+        "rated_names": {rating["metric_name"] for rating in own},
+        "another_metric": _ANOTHER_METRIC,
+    }
 
 
 def span_json(tables: Tables, record_id: str | None, span_id: str | None) -> str:
@@ -77,18 +104,20 @@ def span_json(tables: Tables, record_id: str | None, span_id: str | None) -> str
 
 def _tree(tables: Tables, address: Address, selected: Row | None) -> dict[str, Any]:
     if selected is None:
-        return {"tree": []}
+        return {"tree": [], "failed_spans": []}
     spans = tables.rows(
         """select event_id, span_id, parent_span_id, left(span_name, 200) as span_name, span_type,
-            started_at, latency_ms, is_error, total_tokens
+            started_at, latency_ms, is_error, left(error, 300) as error, total_tokens
         from evalmart__spans"""
         + Sql("where record_id = ? order by started_at, ended_at desc", selected["record_id"])
     )
-    tree, paging = in_tree_order(spans), address.paging(SPANS_PER_PAGE)
+    tree, paging = in_tree_order(spans), address.paging(SPANS_PER_PAGE).within(len(spans))
     if not address.get("page"):
         place = next((n for n, s in enumerate(tree) if s["span_id"] == selected["span_id"]), 0)
         paging = Paging(place // SPANS_PER_PAGE + 1, SPANS_PER_PAGE)
-    return {"tree": tree[paging.offset :][: paging.size], "paging": paging}
+    # The deepest first: an error that was raised again began there.
+    failed = sorted((span for span in tree if span["is_error"]), key=lambda span: -span["depth"])
+    return {"tree": tree[paging.offset :][: paging.size], "paging": paging, "failed_spans": failed}
 
 
 def _find_span(tables: Tables, record_id: str, span_id: str | None) -> Row:
@@ -116,5 +145,5 @@ def _event(tables: Tables, span: Row) -> Row | None:
     return {
         **{name: at.isoformat() + "Z" for name, at in times.items()},
         **event,
-        **{name: orjson.loads(event[name] or "{}") for name in _JSON_COLUMNS},
+        **{name: parsed(event[name] or "{}") for name in _JSON_COLUMNS},
     }

@@ -1,9 +1,10 @@
 """Lay a judge's verdicts on single claims and contexts over the text that they are about."""
 
+import re
 from collections.abc import Sequence
 
 from evalmart.datasets.rows import Row
-from evalmart.viewer.formats import parsed
+from evalmart.viewer.traced_json import parsed
 
 # Below the middle of the scale, the sources do not support a claim.
 SUPPORTED = 0.5
@@ -37,12 +38,14 @@ def marked_answer(answer: str, scores: Sequence[Row]) -> list[tuple[str, Row | N
     shown = searched = 0
     for claim in rated_parts(scores, "claims"):
         # Claims are in the answer's order, which tells two equal sentences apart.
-        start = answer.find(claim["text"], searched) if isinstance(claim["text"], str) else -1
-        if start < 0:
+        words = claim["text"].split() if isinstance(claim["text"], str) else []
+        # A claim's lines were joined, so any white space in the answer may stand between words.
+        found = words and re.compile(r"\s+".join(map(re.escape, words))).search(answer, searched)
+        if not found:
             continue
-        searched = start + len(claim["text"])
+        searched = found.end()
         if claim["score"] < SUPPORTED:
-            pieces += [(answer[shown:start], None), (claim["text"], claim)]
+            pieces += [(answer[shown : found.start()], None), (found[0], claim)]
             shown = searched
     return [(text, claim) for text, claim in [*pieces, (answer[shown:], None)] if text]
 

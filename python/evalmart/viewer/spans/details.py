@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from evalmart.datasets.rows import Row
-from evalmart.viewer.formats import as_text, parsed
+from evalmart.viewer.traced_json import as_text, parsed
 from evalmart_udfs.conventions.documents import contexts_in
 from evalmart_udfs.conventions.messages import REASONING, TOOL_CALL, Message
 from evalmart_udfs.conventions.spans import span_content, with_messages
@@ -30,7 +30,7 @@ def span_details(event: Row) -> dict[str, Any]:
     return {
         "input": given,
         "output": _first(content.returned, content.output, content.documents),
-        "messages": [_shown(message) for message in (*content.asked, *content.answered)],
+        "messages": [shown_message(message) for message in (*content.asked, *content.answered)],
         "documents": contexts_in(content.documents) or [],
         "attributes": dict(sorted(attributes.items())),
         "resource": dict(sorted(event["resource_attributes"].items())),
@@ -50,7 +50,7 @@ def _first(*values: Any) -> Any:
     return next((parsed(value) for value in values if value is not None), None)
 
 
-def _shown(message: Message) -> ShownMessage:
+def shown_message(message: Message) -> ShownMessage:
     shown = ShownMessage(message.role, message.name, [], [], [])
     for part in message.parts:
         if part.type == TOOL_CALL:

@@ -16,7 +16,7 @@ function switchTheme() {
 
 async function copyLink(button) {
   const url = new URL(button.dataset.copyLink || location.href, location.href);
-  url.searchParams.delete("rated");
+  for (const name of ["rated", "removed"]) url.searchParams.delete(name);
   try {
     await navigator.clipboard.writeText(url.href);
   } catch {
@@ -28,15 +28,12 @@ async function copyLink(button) {
   setTimeout(() => (button.textContent = "Copy link"), 1500);
 }
 
-function prepare() {
-  const rater = document.querySelector("input[name=rater]");
-  if (rater) rater.value = localStorage.rater || "";
-}
-
 // The span tree and the panel beside it.
 
 const level = (row) => Number(row.ariaLevel);
+const place = () => location.pathname + location.search;
 let latestPanel = 0;
+let shownPlace = place();
 
 async function showPanel(href, remember) {
   const url = new URL(href, location.href);
@@ -49,8 +46,8 @@ async function showPanel(href, remember) {
   const hadFocus = byId("panel").contains(document.activeElement);
   byId("panel").innerHTML = html;
   history[remember](null, "", href);
+  shownPlace = place();
   if (hadFocus) document.querySelector(".tabs [aria-current]").focus();
-  prepare();
 }
 
 function selectSpan(row, remember) {
@@ -64,6 +61,8 @@ function selectSpan(row, remember) {
   const url = new URL(row.href);
   const tab = document.querySelector(".tabs .divider ~ [aria-current]")?.dataset.tab;
   if (tab && tab !== "span") url.searchParams.set("tab", tab);
+  const rated = new URLSearchParams(location.search).get("rate");
+  if (rated) url.searchParams.set("rate", rated);
   showPanel(url.href, remember);
 }
 
@@ -78,14 +77,14 @@ function fold(row, isOpen) {
 
 function moveInTree(row, key) {
   const rows = [...row.parentNode.children].filter((other) => !other.hidden);
-  const place = rows.indexOf(row);
+  const index = rows.indexOf(row);
   if (key === "ArrowLeft" && row.ariaExpanded === "true") return fold(row, false);
   if (key === "ArrowRight" && row.ariaExpanded === "false") return fold(row, true);
   const target = {
-    ArrowDown: rows[place + 1],
-    ArrowUp: rows[place - 1],
-    ArrowRight: row.ariaExpanded && rows[place + 1],
-    ArrowLeft: rows.slice(0, place).findLast((other) => level(other) < level(row)),
+    ArrowDown: rows[index + 1],
+    ArrowUp: rows[index - 1],
+    ArrowRight: row.ariaExpanded && rows[index + 1],
+    ArrowLeft: rows.slice(0, index).findLast((other) => level(other) < level(row)),
     Home: rows[0],
     End: rows.at(-1),
   }[key];
@@ -104,17 +103,22 @@ async function replaceContent() {
   if (!page.getElementById("main") || isInUse(byId("main"))) return false;
   for (const id of ["main", "built"]) byId(id).replaceWith(page.getElementById(id));
   document.title = page.title;
-  prepare();
   return true;
 }
 
 async function poll() {
   try {
     if (document.hidden) return;
-    const status = await (await fetch("/status")).json();
+    const response = await fetch("/status");
+    byId("offline").hidden = true;
+    byId("signed-out").hidden = response.status !== 401;
+    byId("signed-out").search = new URLSearchParams({ next: place() });
+    if (response.status === 401) return;
+    const status = await response.json();
     const main = byId("main");
     const shown = main.dataset;
-    byId("offline").hidden = true;
+    const built = byId("built").querySelector("time");
+    if (built && built.textContent !== status.built) built.textContent = status.built;
     byId("building").hidden = status.state !== "building";
     const matters = !status.version || [status.state, shown.state].includes("failed");
     if (status.version === shown.version && !(matters && status.state !== shown.state)) return;
@@ -153,22 +157,35 @@ addEventListener("keydown", (event) => {
 
 addEventListener("input", (event) => {
   if (byId("main")) byId("main").dataset.edited = "true";
-  if (event.target.name === "rater") localStorage.rater = event.target.value;
 });
 
 addEventListener("change", (event) => {
   if (event.target.matches(".filters select:not([name=score])")) event.target.form.requestSubmit();
 });
 
+// A date is typed a digit at a time, and each makes another date.
+addEventListener("input", (event) => {
+  if (!event.target.matches(".filters input[type=date]")) return;
+  event.target.form.querySelector(".apply").style.display = "inline-flex";
+});
+
+// After Back, the browser would show the choice that led away, above the page from before it.
+addEventListener("pageshow", () => {
+  for (const form of document.querySelectorAll("form.filters")) form.reset();
+});
+
 // Leaves empty filters out of the address.
 addEventListener("formdata", (event) => {
+  if (event.target.method !== "get") return;
   for (const [name, value] of [...event.formData]) if (value === "") event.formData.delete(name);
 });
 
-addEventListener("popstate", () => byId("panel") && location.reload());
+// A link within the page, such as "Skip to content", changes nothing that the server drew.
+addEventListener("popstate", () => byId("panel") && place() !== shownPlace && location.reload());
 
 addEventListener("DOMContentLoaded", () => {
-  prepare();
+  const section = document.querySelector(".top nav [aria-current]");
+  if (section) section.parentNode.scrollLeft = section.offsetLeft - (section.parentNode.clientWidth - section.clientWidth) / 2;
   const chosen = document.querySelector(".tree [aria-selected]");
   if (chosen) chosen.parentNode.scrollTop = chosen.offsetTop - chosen.parentNode.clientHeight / 2;
   if (byId("main")) setTimeout(poll, POLL_MS);

@@ -1,0 +1,53 @@
+"""One run: its means and what they are made of, then its records."""
+
+from typing import Any
+
+from evalmart.viewer.addresses import Address
+from evalmart.viewer.optional_tables import rows_if_built, rows_where
+from evalmart.viewer.pages import breakdowns
+from evalmart.viewer.pages.distributions import Distributions
+from evalmart.viewer.pages.gaps import gaps
+from evalmart.viewer.pages.records import Listing, record_list, score_columns
+from evalmart.viewer.pages.runs import find_run, run_metrics
+from evalmart.viewer.pages.scorers import scorer_key, scores_by, with_names
+from evalmart.viewer.tables import Tables, all_of, matching
+
+
+def run_page(tables: Tables, address: Address, run_id: str) -> dict[str, Any]:
+    """`metric` narrows the list of records to the scores of one metric, which then rank them."""
+    run, of_run = find_run(tables, run_id), matching({"run_id": run_id})
+    metrics = with_names(run_metrics(tables, [run_id]))
+    name = address.choice("metric", ["", *dict.fromkeys(m["metric_name"] for m in metrics)]) or None
+    current = [metric for metric in metrics if not metric["is_earlier"]]
+    earlier = [metric for metric in metrics if metric["is_earlier"]]
+    superseded = ["not coalesce(" + scores_by(metric) + ", false)" for metric in earlier]
+    scores = all_of(of_run, *superseded)
+
+    columns = score_columns(tables, scores)
+    spread = Distributions(run_id, current, columns)
+    narrowings = [
+        *spread.chosen_bar(address),
+        *breakdowns.chosen_label(address, current),
+        *breakdowns.chosen_segment(tables, address),
+    ]
+    charts = spread.charts(tables, address)
+    corrected = {scorer_key(r): r for r in rows_where(tables, "evalmart__corrected_means", of_run)}
+    cards = [
+        {**metric, "key": key, "chart": charts.get(key), "corrected": corrected.get(key)}
+        for key, metric in zip(map(scorer_key, current), current, strict=True)
+    ]
+    sessions = "select count(*) as session_count from evalmart__sessions where" + of_run
+    counted = rows_if_built(tables, "evalmart__sessions", sessions)
+    listing = Listing(of_run, all_of(scores, matching({"metric_name": name})), narrowings)
+    listed = [column for column in columns if name in (None, column.metric_name)]
+    return {
+        "run": run,
+        "records": record_list(tables, address, listing, listed),
+        "distributions": cards,
+        "earlier": earlier,
+        "gaps": gaps(tables, run["app_name"], scores),
+        "preferences": breakdowns.preferences(tables, run_id, current),
+        "pass_rates": breakdowns.pass_rates(tables, run_id, current),
+        "segments": breakdowns.run_segments(tables, run_id, current),
+        "session_count": counted[0]["session_count"] if counted else 0,
+    }
