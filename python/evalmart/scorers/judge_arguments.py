@@ -66,15 +66,16 @@ def with_sessions(subjects: Sequence[Subject]) -> list[Subject]:
     sessions: dict[Any, list[Subject]] = {}
     for subject in subjects:
         sessions.setdefault(subject.fields.get("session_id"), []).append(subject)
+    ended = {turns[-1].target: turns for turns in sessions.values()}
+    return [as_turn(subject, ended.get(subject.target, [])) for subject in subjects]
 
-    def with_turns(subject: Subject) -> Subject:
-        if (session_id := subject.fields.get("session_id")) is None:
-            return subject
-        told = sessions[session_id] if subject is sessions[session_id][-1] else []
-        turns = [{**turn.fields, "is_error": turn.error is not None} for turn in told]
-        return replace(subject, fields={**subject.fields, SESSION_TURNS: turns})
 
-    return list(map(with_turns, subjects))
+def as_turn(subject: Subject, session: Sequence[Subject]) -> Subject:
+    """The record with its whole `session` if it is the last of one, and otherwise with none."""
+    if subject.fields.get("session_id") is None:
+        return subject
+    turns = [{**turn.fields, "is_error": turn.error is not None} for turn in session]
+    return replace(subject, fields={**subject.fields, SESSION_TURNS: turns})
 
 
 def _turns(metric: Metric, turns: list[dict[str, Any]] | None) -> list[dict[str, Any]]:
