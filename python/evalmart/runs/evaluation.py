@@ -24,8 +24,11 @@ from evalmart.runs.evaluated_model import Model
 from evalmart.runs.logged import logged_fields
 from evalmart.runs.run import Run
 from evalmart.runs.run_scoring import store_report
+from evalmart.runs.sessions import places_by_session
 from evalmart.runs.trials import Trial, results_frame
 from evalmart.runs.workers import DEFAULT_CONCURRENCY, Workers, off_the_loop
+from evalmart.scorers.judge_arguments import SESSION_TURNS, as_turn
+from evalmart.scorers.score_targets import Subject
 from evalmart.scorers.scoring import ScorerLike, Scoring, as_scorers
 from evalmart.scorers.summaries import auto_summarize
 from evalmart.tracing import options
@@ -148,7 +151,8 @@ class Evaluation:
         mapped = ColumnMap.inferred(spec, rows, is_logged=model is None)
         examples = mapped.examples(rows)
         fields = {*FIELDS, *spec} - {"input_id"} if model else logged_fields(examples[0]).keys()
-        scorings = [Scoring(scorer, columns_of(rows), fields) for scorer in self.scorers]
+        offered = {*fields, SESSION_TURNS}
+        scorings = [Scoring(scorer, columns_of(rows), offered) for scorer in self.scorers]
         app = None
         if model:
             is_input_declared = "input" in spec or "query_text" in spec
@@ -194,9 +198,13 @@ class Evaluation:
         workers: Workers,
     ) -> list[Trial]:
         trials: dict[int, Trial] = {}
+        turns: dict[int, Subject] = {}
 
         def score(place: int, answer: Answer) -> None:
-            subject = answer.subject()
+            subject = turns[place] = answer.subject()
+            session = sessions[place]
+            is_last = place == session[-1]
+            subject = as_turn(subject, [turns.pop(turn) for turn in session] if is_last else [])
             trials[place] = Trial(
                 invocation.remaining[place],
                 subject.target.record_id,
@@ -207,6 +215,8 @@ class Evaluation:
             )
 
         with run.invocation(examples * self.trials, saved) as invocation:
+            grouped = places_by_session(invocation.remaining)
+            sessions = {place: session for session in grouped for place in session}
             try:
                 record_all(invocation, app, workers, self.max_concurrency, score)
             finally:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from evalmart.datasets.examples import Example
 from evalmart.datasets.rows import columns_of
+from evalmart.scorers.judge_arguments import EARLIER_TURN
 from evalmart.scorers.judges import Judge
 from evalmart.scorers.results import Leaf, as_mapping, as_number
 from evalmart.scorers.score_events import Outcome
@@ -69,7 +70,7 @@ def _reasons(trial: Trial, scorings: Sequence[Scoring]) -> Iterator[str]:
         yield f"The app raised {trial.error}"
         return
     for scoring, outcome in zip(scorings, trial.outcomes, strict=True):
-        if outcome.error is not None:
+        if outcome.error is not None and outcome.status != EARLIER_TURN:
             yield f"{scoring.ref.name} has no score: {outcome.error}"
         for leaf in outcome.leaves:
             if _is_bad(scoring, leaf, value := _value(outcome, leaf)):
@@ -95,6 +96,8 @@ def _metric_name(scoring: Scoring, leaf: Leaf) -> str:
 
 def _value(outcome: Outcome, leaf: Leaf) -> Any:
     """The leaf as the scorer gave it, since a leaf holds a bool as a number."""
+    if leaf.label is not None:
+        return leaf.label
     found = outcome.result
     for key in leaf.path:
         found = {str(name): item for name, item in (as_mapping(found) or {}).items()}.get(key)

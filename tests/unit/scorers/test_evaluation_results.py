@@ -66,3 +66,16 @@ def test_a_judges_score_fails_on_its_bad_side(monkeypatch, metric, failing):
         asyncio.run(evaluation.evaluate())
     assert list(evaluation.failures["output"]) == [failing]
     assert "dataset.output" not in evaluation.results
+
+
+def test_a_sessions_score_is_on_its_last_turn_and_the_others_are_no_failures(monkeypatch):
+    with JudgeServer() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        judge = Judge(metric="goal_completion", judge="openai/gpt-4o")
+        rows = [{"said": ["First question", "Second question"]}]
+        evaluation = Evaluation(rows, [judge], dataset_spec={"turns": "said"})
+        asyncio.run(evaluation.evaluate(model))
+    assert list(evaluation.results["goal_completion"].notna()) == [False, True]
+    assert evaluation.failures.empty
+    assert ["FIRST QUESTION" in prompt for prompt in server.prompts] == [True]
