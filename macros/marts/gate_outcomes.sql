@@ -31,12 +31,18 @@
 {# What became of the failed records in a row of the CTE `measured`. NULL if there are none to deal with. #}
 {% macro failure_rule() %}
     case
+        when {{ evalmart.may_lack_a_segment() }} then 'fails_gate'
         when coalesce(failed_count, 0) = 0 or check_name in ('min_coverage', 'max_error_rate') then null
         when drops_failures then 'left_out'
         when worst_value is null then 'fails_gate'
         else 'worst_score'
     end
 {% endmacro %}
+
+
+{% macro may_lack_a_segment() -%}
+    (segment_name is not null and unreached_count > 0 and not accepts_missing)
+{%- endmacro %}
 
 
 {# The outcome of a row of the CTE `decided`, in words. #}
@@ -68,6 +74,9 @@
             when is_pairwise then 'A pairwise score is a comparison already. Limit its win rate with min_score.'
             else coalesce(note, 'The run has no baseline with such values.')
         end
+        when {{ evalmart.may_lack_a_segment() }}
+            then 'the run never reached ' || cast(unreached_count as varchar) || ' records, which may be a whole segment, so '
+            || check_name || ' fails. Set min_coverage to accept that.'
         when failure_rule = 'fails_gate' and is_within_limit
             then {{ failed }} || ', and the scale has no worst score to count them as, so ' || check_name
             || ' fails. Set min_coverage to accept missing scores.'

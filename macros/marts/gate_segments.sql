@@ -14,12 +14,22 @@
         group by run_id, segment_name, segment_value
     ),
 
-    -- Nothing says in which segment a record that was never reached lies, so each keeps the run's unreached_count.
+    -- A record whose label failed may belong to any segment, and must not leave that one too small to check.
+    unplaced as (
+        select records.run_id, records.segment_name, count(distinct records.input_id) as unplaced_count
+        from placed_records as records
+        inner join {{ ref('evalmart__scores') }} as scores
+            on records.record_id = scores.record_id and records.segment_name = scores.metric_name
+        where records.segment_value = '(missing)' and {{ evalmart.is_failed('scores.status') }}
+        group by records.run_id, records.segment_name
+    ),
+
     checks as (
         select
             chosen.* exclude ({{ totals | join(', ') }}),
             parts.segment_value,
             coalesce(parts.input_count, chosen.record_count) as input_count,
+            coalesce(case when parts.segment_value != '(missing)' then unplaced.unplaced_count end, 0) as unplaced_count,
             {%- for column in totals %}
             case when parts.run_id is null then chosen.{{ column }} else parts.{{ column }} end as {{ column }},
             {%- endfor %}
@@ -28,6 +38,7 @@
             ) as check_id
         from chosen
         left join segment_totals as parts on chosen.run_id = parts.run_id and chosen.segment_name = parts.segment_name
+        left join unplaced on chosen.run_id = unplaced.run_id and chosen.segment_name = unplaced.segment_name
     ),
 
     checked_records as (

@@ -37,10 +37,11 @@
 {%- endmacro %}
 
 
-{# Bonferroni's correction: all of `interval_count` intervals hold together, 95% of the time. #}
+{# Bonferroni's correction: all of `interval_count` intervals hold together, at least 95% of the time. They share
+   3% and not 5%, since t is rough this far out: with 5%, twenty segments of 25 pass-or-fail pairs would err in 6.1%. #}
 {% macro joint_t_quantile(degrees, interval_count) -%}
     case
-        when {{ interval_count }} > 1 then {{ evalmart.t_beyond(degrees, evalmart.number(0.025) ~ ' / ' ~ interval_count) }}
+        when {{ interval_count }} > 1 then {{ evalmart.t_beyond(degrees, evalmart.number(0.015) ~ ' / ' ~ interval_count) }}
         else {{ evalmart.t_quantile(degrees) }}
     end
 {%- endmacro %}

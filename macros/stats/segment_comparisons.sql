@@ -4,14 +4,15 @@
     {% set by = evalmart.segment_columns() %}
     with {{ evalmart.paired_inputs(run_pairs) }},
     moved_targets as ({{ evalmart.moved_targets('sides') }}),
-    input_segments as ({{ evalmart.input_segments('sides', names) }}),
+    members as ({{ evalmart.grouped_record_segments(names, 'run_id in (select side_run_id from sides)') }}),
+    input_segments as ({{ evalmart.input_segments('sides', 'members') }}),
 
     segmented as (
         select paired.*, input_segments.segment_name, input_segments.segment_value
         from paired
         inner join input_segments
             on paired.run_id = input_segments.run_id and paired.baseline_run_id = input_segments.baseline_run_id
-            and paired.input_id = input_segments.input_id
+            and paired.input_id = input_segments.input_id and paired.is_per_record = input_segments.is_per_record
     ),
 
     sizes as (
@@ -23,18 +24,20 @@
         inner join sides on records.run_id = sides.side_run_id
         inner join input_segments
             on sides.run_id = input_segments.run_id and sides.baseline_run_id = input_segments.baseline_run_id
-            and coalesce(records.input_id, records.record_id) = input_segments.input_id
+            and coalesce(records.input_id, records.record_id) = input_segments.input_id and input_segments.is_per_record
         group by input_segments.run_id, input_segments.baseline_run_id, segment_name, segment_value
     ),
 
     -- Each segment with an interval is one more chance of a false verdict.
     totals as (
         select
-            parts.*, sizes.run_record_count, sizes.baseline_record_count,
+            parts.*,
+            coalesce(sizes.run_record_count, 0) as run_record_count,
+            coalesce(sizes.baseline_record_count, 0) as baseline_record_count,
             count(case when parts.pair_count > 1 then 1 end)
                 over (partition by parts.run_id, parts.baseline_run_id, {{ evalmart.scorer_columns() }}) as segment_count
         from ({{ evalmart.pair_totals('segmented', 'moved_targets', by) }}) as parts
-        inner join sizes on true
+        left join sizes on true
             {%- for column in ['run_id', 'baseline_run_id'] + by %} and parts.{{ column }} = sizes.{{ column }}{% endfor %}
     ),
 
@@ -45,14 +48,22 @@
 
 
 {# A query for the segments of each input of each pair: those that it has in the run, else in the baseline. #}
-{% macro input_segments(sides, names) %}
-    select distinct run_id, baseline_run_id, input_id, segment_name, segment_value
+{% macro input_segments(sides, members) %}
+    select distinct run_id, baseline_run_id, input_id, is_per_record, segment_name, segment_value
     from (
-        select sides.run_id, sides.baseline_run_id, members.input_id, members.segment_name, members.segment_value
-        from ({{ evalmart.grouped_record_segments(names, 'run_id in (select side_run_id from ' ~ sides ~ ')') }}) as members
-        inner join {{ sides }} as sides on members.run_id = sides.side_run_id
+        select sides.run_id, sides.baseline_run_id, inputs.* exclude (run_id)
+        from (
+            select run_id, input_id, true as is_per_record, segment_name, segment_value from {{ members }}
+            union all
+            -- A session's score lies on its last turn, under the input id of its first.
+            select members.run_id, coalesce(scores.input_id, scores.record_id), false, segment_name, segment_value
+            from {{ members }} as members
+            inner join {{ ref('evalmart__scores') }} as scores on members.record_id = scores.record_id
+            where scores.metric_name in (select metric_name from {{ ref('evalmart__metrics') }} where level = 'session')
+        ) as inputs
+        inner join {{ sides }} as sides on inputs.run_id = sides.side_run_id
         qualify rank() over (
-            partition by sides.run_id, sides.baseline_run_id, members.input_id, members.segment_name
+            partition by sides.run_id, sides.baseline_run_id, inputs.input_id, inputs.is_per_record, inputs.segment_name
             order by sides.is_candidate desc
         ) = 1
     ) as placed

@@ -29,11 +29,20 @@
             coalesce(
                 nullif(trim({{ evalmart.carried_text('records', evalmart.carried_key(name)) }}), ''),
                 {%- if name in ('user_id', 'session_id', 'app_version') %} records.{{ name }},{% endif %}
-                judged.label, rated.label
+                judged.label,
+                -- A session's label lies on its last turn, and is about all of them.
+                case when of_sessions.app_name is not null and records.session_id is not null
+                    then max(judged.label) over (partition by records.app_name, records.run_id, records.session_id)
+                end,
+                rated.label
             ) as found_value
         from (select * from {{ ref('evalmart__records') }} where {{ condition if names else 'false' }}) as records
         left join ({{ evalmart.one_score_per_metric(is_label) }}) as judged on records.record_id = judged.record_id
         left join ({{ evalmart.pooled_labels(is_label) }}) as rated on records.record_id = rated.record_id
+        left join (
+            select distinct app_name from {{ ref('evalmart__metrics') }}
+            where level = 'session' and metric_name = {{ evalmart.literal(name) }}
+        ) as of_sessions on records.app_name = of_sessions.app_name
         {% endfor %}
     ) as valued
     qualify count(found_value) over (partition by app_name, run_id, segment_name) > 0

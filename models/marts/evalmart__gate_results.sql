@@ -32,7 +32,8 @@ compared as (
         end, false) as is_within_limit,
         -- With no records or no such segment there is a better reason to give.
         coalesce(
-            evidence_count < min_count and record_count > 0 and (segment_name is null or segment_value is not null), false
+            evidence_count + case when evidence_count > 0 then unplaced_count else 0 end < min_count
+            and record_count > 0 and (segment_name is null or segment_value is not null), false
         ) as is_too_small,
         {{ evalmart.failure_rule() }} as failure_rule
     from measured

@@ -75,5 +75,7 @@ select
     runs.is_fully_judged,
     runs.finished_request_ids,
     runs.is_superseded,
-    runs.run_number
+    runs.run_number,
+    runs.dataset_version,
+    runs.parameters
 from totalled as runs

@@ -58,3 +58,7 @@ models:
         description: Whether it came from a table that no longer yields it. Gates do not check such a run.
       - name: run_number
         description: Its place among the application's runs, from 1, in the order that baselines and gates use. It can change.
+      - name: dataset_version
+        description: The version of the saved dataset that it used, if any.
+      - name: parameters
+        description: What it was made with, such as its prompt and model, as JSON text.

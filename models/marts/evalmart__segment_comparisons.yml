@@ -42,7 +42,7 @@ models:
       - name: mean_delta
         description: The run's mean less the baseline's. `ci_low` and `ci_high` are its paired interval.
       - name: ci_low
-        description: The lower end of the interval. It is widened, so that those of all segments hold together 95% of the time.
+        description: The lower end of the interval. It is widened, so that those of all segments hold together at least 95% of the time.
       - name: ci_high
         description: The upper end of that interval.
       - name: improved_count

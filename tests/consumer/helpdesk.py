@@ -8,6 +8,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
+
+from evalmart.datasets.rows import rows_of
 from tests.workspace import root
 
 REPOSITORY = Path(__file__).parents[2]
@@ -60,6 +63,12 @@ class Helpdesk:
             timeout=600,
         )
 
+    def use(self, account):
+        """Point the profile at an emulated Snowflake account."""
+        target = account.settings("builder", session_parameters=None, type="snowflake", threads=1)
+        profiles = {"helpdesk": {"target": "dev", "outputs": {"dev": target}}}
+        (self.folder / "profiles.yml").write_text(yaml.safe_dump(profiles))
+
     def edit(self, path, replacements):
         file = self.folder / path
         text = file.read_text()
@@ -73,6 +82,20 @@ def judge(prompt):
     """Every reply is relevant and polite, unless it has no idea."""
     is_bad, asks_for_rudeness = "No idea" in prompt, "How rude" in prompt
     return 3 if is_bad == asks_for_rudeness else 0
+
+
+def comparable(frame):
+    """Without what names the judge, or comes from the clock."""
+    own = ("judge_name", "request_key", "revision", "load_id", "day", "is_first_metric")
+    kept = frame[[name for name in frame if name not in own and not name.endswith("_at")]]
+    rows = [
+        {
+            name: round(value, 9) if isinstance(value, float) else value
+            for name, value in row.items()
+        }
+        for row in rows_of(kept)
+    ]
+    return sorted(json.dumps(row, default=lambda day: f"{day:%F}", sort_keys=True) for row in rows)
 
 
 def _commit_working_tree(clone):

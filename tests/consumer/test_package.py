@@ -10,14 +10,20 @@ from types import SimpleNamespace
 
 import duckdb
 import pytest
-import yaml
 from pytest import approx
 
 from evalmart import warehouses
-from evalmart.datasets.rows import rows_of
 from evalmart.landing.batches import write_batch
 from evalmart.runs import comparison
-from tests.consumer.helpdesk import ARTICLES, LIVE_IDS, LIVE_TRAFFIC, REPOSITORY, Helpdesk, judge
+from tests.consumer.helpdesk import (
+    ARTICLES,
+    LIVE_IDS,
+    LIVE_TRAFFIC,
+    REPOSITORY,
+    Helpdesk,
+    comparable,
+    judge,
+)
 from tests.judge_server import JudgeServer, valid_reply
 from tests.snowflake.accounts import new_account, sql
 
@@ -258,20 +264,6 @@ def test_every_public_column_is_described_and_flat(project, second):
     assert nested == {"retrieved_contexts"}
 
 
-def comparable(frame):
-    """Without what names the judge, or comes from the clock."""
-    own = ("judge_name", "request_key", "revision", "load_id", "day", "is_first_metric")
-    kept = frame[[name for name in frame if name not in own and not name.endswith("_at")]]
-    rows = [
-        {
-            name: round(value, 9) if isinstance(value, float) else value
-            for name, value in row.items()
-        }
-        for row in rows_of(kept)
-    ]
-    return sorted(json.dumps(row, default=lambda day: f"{day:%F}", sort_keys=True) for row in rows)
-
-
 def test_the_snowflake_emulator_gives_the_same_tables(first, tmp_path):
     project = Helpdesk(tmp_path)
     # The emulator's builder has one schema.
@@ -279,9 +271,7 @@ def test_the_snowflake_emulator_gives_the_same_tables(first, tmp_path):
     project.edit("models/sources.yml", {"schema: raw": "schema: evals"})
     with new_account(tmp_path) as account:
         account.cortex = lambda _, prompt, __: json.loads(valid_reply(prompt, judge(prompt)))
-        target = account.settings("builder", session_parameters=None, type="snowflake", threads=1)
-        profiles = {"helpdesk": {"target": "dev", "outputs": {"dev": target}}}
-        (project.folder / "profiles.yml").write_text(yaml.safe_dump(profiles))
+        project.use(account)
         sql(account, "builder", f"create table db.evals.articles as {ARTICLES}")
         warehouse = warehouses.connect("builder")
         warehouse.append(LIVE_TRAFFIC)

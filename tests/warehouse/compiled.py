@@ -23,6 +23,16 @@ LIMITS = [
         for metric in ("gain", "harm", "length", "latency_ms")
         for limit in (0, 0.3)
     ),
+    *(
+        {"metric": metric, "min_pass_all_k": rate, "k": k}
+        for metric, k in [("gain", 1), ("gain", 2), ("harm", 3)]
+        for rate in (0.2, 0.6)
+    ),
+    *(
+        {"metric": "gain", "by": "part", "min_count": count} | limit
+        for limit in ({"min_score": 0.5}, {"max_regression": 0.3})
+        for count in (1, 2)
+    ),
     *({"max_error_rate": limit} for limit in (0, 0.3)),
 ]
 
@@ -58,7 +68,9 @@ class Compiled:
 @cache
 def _built(folder):
     folder.mkdir()
-    with workspace(folder, gates=[{"app_name": "drawn"} | limit for limit in LIMITS]):
+    gates = [{"app_name": "drawn"} | limit for limit in LIMITS]
+    alerts = [{"app_name": "live", "metric": "quality"}]
+    with workspace(folder, gates=gates, segments=["part"], alerts=alerts):
         build()
     return folder
 

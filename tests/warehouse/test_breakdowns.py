@@ -91,7 +91,7 @@ GATES = [
     ("lengths", {"min_pass_all_k": 0, "k": 2}, {None: (None, False)}),
     ("lengths", {"min_pass_all_k": 0.5, "k": 2, "threshold": 20}, {None: (0.5, True)}),
     ("died", {"min_pass_all_k": 1, "k": 2}, {None: (0.75, False)}),
-    ("died", {"min_score": 1, "by": "language"}, {"de": (8 / 9, False)}),
+    ("died", {"min_score": 0.5, "by": "language"}, {"de": (8 / 9, False)}),
     (
         "shop",
         GERMAN,
@@ -108,7 +108,7 @@ GATES = [
     (
         "desk",
         {"min_score": 0.5, "by": "intent", "min_count": 2},
-        {"billing": (1, True), "shipping": (0, False), "other": (0, None), "(missing)": (0, None)},
+        {"billing": (1, True), "shipping": (0, False), "other": (0, False), "(missing)": (0, None)},
     ),
     ("desk", {"metric": "intent", "min_coverage": 0.9}, {None: (10 / 11, True)}),
     ("desk", {"metric": "intent", "min_score": 0}, {None: (None, False)}),
@@ -198,6 +198,7 @@ def test_a_gate_checks_each_segment(number, case):
         "chance that all 4 trials pass 0.2 is below min_pass_all_k 0.4",
         "1 inputs have too few trials",
         "No input has 5 trials.",
+        "the run never reached 1 records, which may be a whole segment",
         "the gate needs a `threshold`",
         "The metric gives labels, which have no mean.",
         "no scored record has a value for the segment colour",
@@ -232,18 +233,18 @@ def test_a_segment_is_worse_where_the_whole_run_is_inconclusive():
         ("en", 60, "better", 3, 0),
         ("fr", 3, "inconclusive", 3, 0),
     ]
-    interval = stats.ttest_rel(AFTER[20:80], BEFORE[20:80]).confidence_interval(1 - 0.05 / 3)
+    interval = stats.ttest_rel(AFTER[20:80], BEFORE[20:80]).confidence_interval(1 - 0.03 / 3)
     found = of("shop", "segment_comparisons", "ci_low, ci_high", f"{quality} and pair_count = 60")
     assert found == [approx(interval, abs=1e-3)]
 
 
-@pytest.mark.parametrize("tail", [0.0125, 0.01, 0.00125])
+@pytest.mark.parametrize("tail", [0.01, 0.0075, 0.00075])
 def test_the_far_t_quantile_is_near_scipys(tail):
     degrees = [*range(1, 40), 1000]
     quantile = Macros("duckdb").t_beyond("d", tail)
     found = rows(f"select {quantile} from unnest(?) as given(d) order by d", degrees)
     errors = abs(np.ravel(found) / stats.t.isf(tail, degrees) - 1)
-    assert errors[2] < 0.03 and np.delete(errors, 2).max() < 0.007
+    assert errors[2] < 0.04 and np.delete(errors, 2).max() < 0.01
 
 
 def test_a_segment_that_left_the_dataset_keeps_a_row():

@@ -49,7 +49,8 @@ def add_run(tables, app, name, run, inapplicable):
         record = ids | {"record_id": f"{app}/{name}/{number}/{trial}", "input_id": str(number)}
         merit = state if isinstance(state, int) else None
         latency = 1 if state == "app_error" else 4 - (merit or 0)
-        tables["records"].append(record | {"is_error": state == "app_error", "latency_ms": latency})
+        facts = {"is_error": state == "app_error", "latency_ms": latency}
+        tables["records"].append(record | facts | {"dataset_row": f'{{"part": {number % 2}}}'})
         for metric, (source, is_higher, scale) in METRICS.items():
             status = state if merit is None else "scored"
             if number in inapplicable and state != "app_error":
@@ -82,6 +83,9 @@ def test_a_worse_record_never_makes_a_failing_gate_pass(tmp_path_factory):
             models.insert(table, pd.DataFrame(rows))
         results = models.checked()
 
+    assert results[results["segment_name"].isna()]["gate_number"].is_unique
+    results["is_passed"] = results["is_passed"].astype("boolean")
+    results = results.groupby("gate_number", as_index=False)["is_passed"].all()
     assert len(results) == HISTORIES * STEPS * len(LIMITS)
     keys = results["gate_number"].str.extract(r"(?P<history>\d+)\.(?P<step>\d+):(?P<gate>\d+)")
     passed = results.join(keys).pivot(index=["gate", "history"], columns="step", values="is_passed")

@@ -10,6 +10,7 @@ from evalmart.cli.sql import FormatOption, warn_if_behind
 _HEADINGS = ["metric", "pairs", "baseline", "candidate", "change", "95% interval"]
 _HEADINGS += ["improved", "regressed", "verdict"]
 _INPUT_COLUMNS = ["metric_name", "input", "baseline_score", "score", "baseline_output", "output"]
+_RUN = "select * from evalmart__runs where run_id = ?"
 _PREFERENCES = (
     "select * from evalmart__preferences where run_id = ? and baseline_run_id = ? "
     "order by metric_name, judge_name"
@@ -42,7 +43,7 @@ def compare(
     warehouse = warehouses.connect()
     builds.ensure_built(warehouse)
     warn_if_behind()
-    run_id, baseline_id = comparison.find_runs(warehouse, app, [candidate, baseline])
+    run_id, baseline_id = pair = comparison.find_runs(warehouse, app, [candidate, baseline])
     if regressions:
         frame = comparison.compare_inputs(warehouse, run_id, baseline_id, outcome="regressed")
     elif by_segment:
@@ -60,7 +61,8 @@ def compare(
     else:
         print_comparison(rows_of(frame))
         if not by_segment:
-            _print_preferences(rows_of(warehouse.query(_PREFERENCES, [run_id, baseline_id])))
+            _print_changes(*(rows_of(warehouse.query(_RUN, [id_]))[0] for id_ in pair))
+            _print_preferences(rows_of(warehouse.query(_PREFERENCES, pair)))
             _print_worse(rows_of(segments.compare_segments(warehouse, run_id, baseline_id)))
 
 
@@ -74,6 +76,14 @@ def print_comparison(rows: list[dict[str, Any]]) -> None:
         if row["pair_count"] and row["unpaired_count"]:
             count = f"{row['unpaired_count']} of {row['unpaired_count'] + row['pair_count']}"
             print(printable(f"{label}: {count} inputs have no value in one of the runs."))
+
+
+def _print_changes(candidate: dict[str, Any], baseline: dict[str, Any]) -> None:
+    from evalmart.runs.parameters import changed_parameters, parameters_in
+
+    before, after = (parameters_in(run["parameters"]) for run in (baseline, candidate))
+    if changes := changed_parameters(before, after):
+        print(printable("\n".join(["\nParameters that differ:", *map(str, changes)])))
 
 
 def _print_worse(segments: list[dict[str, Any]]) -> None:

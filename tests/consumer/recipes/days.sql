@@ -1,0 +1,1 @@
+select cast('{{ env_var("TODAY") }}' as date) - n as date_day from {{ ref('numbers') }}
