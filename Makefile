@@ -10,7 +10,7 @@ export SNOWFLAKE_DISABLE_PLATFORM_DETECTION := true
 export AWS_EC2_METADATA_DISABLED := true
 export LANGSMITH_TRACING := false
 
-.PHONY: demo test lint check-package bench prices
+.PHONY: demo test lint check-package bench prices docs
 
 demo: .venv/.base
 	$(BIN)/evalmart demo
@@ -37,6 +37,10 @@ bench: .venv/.dev
 # Writes the price seed from the installed genai-prices.
 prices: .venv/.dev
 	$(BIN)/python -m tools.prices
+
+# Writes the tables page from the models' YAML.
+docs: .venv/.dev
+	$(BIN)/python -m tools.tables_page
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.judge_server import JudgeServer
+from tools import tables_page
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -53,6 +54,8 @@ def test_the_readme_lists_every_page():
 
 def test_the_tables_and_settings_pages_are_complete():
     public = {path.stem for path in (ROOT / "models").rglob("evalmart__*.sql")}
-    assert set(re.findall(r"evalmart__\w+", (ROOT / "docs/tables.md").read_text())) == public
+    page = tables_page.PAGE.read_text()
+    assert set(re.findall(r"^## (\w+)$", page, re.MULTILINE)) == public
+    assert page == tables_page.page(), "Run `make docs`."
     declared = set(re.findall(r"'(evalmart_\w+)':", (ROOT / "macros/config.sql").read_text()))
     assert declared <= set(re.findall(r"evalmart_\w+", (ROOT / "docs/settings.md").read_text()))
