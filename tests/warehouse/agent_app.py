@@ -14,7 +14,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from pydantic import BaseModel
 
-from evalmart import App, RunConfig, instrument
+from evalmart import App, RunConfig, SpanAttributes, instrument
 from evalmart.compat.promptflow import start_trace
 from evalmart.tracing import context
 
@@ -92,7 +92,7 @@ def decorated(chat: Chat):
 
 
 @web.post("/streamed")
-@instrument
+@instrument(attributes=lambda result, error, chat: {SpanAttributes.RECORD_ROOT.INPUT: chat.message})
 async def streamed(chat: Chat):
     async def body():
         with context(session_id=chat.session, user_id="ann", plan="pro"):
