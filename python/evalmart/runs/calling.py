@@ -32,7 +32,7 @@ class BoundApp:
     function: AppFunction
     arguments: Mapping[int, Arguments]
     # For a turn, whose arguments depend on the answers before it.
-    bind: Callable[[Example], Arguments] | None = None
+    bind: Callable[[Example], Arguments]
 
     @staticmethod
     def to(
@@ -42,7 +42,7 @@ class BoundApp:
         return BoundApp(function, {one.number: bind(one) for one in unplayed}, bind)
 
     def arguments_for(self, example: Example, history: History) -> Arguments:
-        if self.bind is None or not example.fields.get("session_id"):
+        if not example.fields.get("session_id"):
             return self.arguments[example.number]
         return self.bind(with_history(example, history, self.function.input_parameter))
 
