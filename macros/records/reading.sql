@@ -53,5 +53,5 @@
 
 
 {% macro read_expected_calls(cell) -%}
-    nullif({{ evalmart.udf('read_expected_calls') }}({{ cell }}), 'null')
+    case when {{ cell }} is not null then nullif({{ evalmart.udf('read_expected_calls') }}({{ cell }}), 'null') end
 {%- endmacro %}

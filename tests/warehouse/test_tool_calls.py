@@ -102,6 +102,20 @@ CASES = {
         ],
         [("get", {"n": 1}, "a", False, True)],
     ),
+    "merged and handed off": (
+        lambda r: [
+            model(r, 1, [ASKED], asks(call(1), call(2, "transfer_to_clerk", "y"))),
+            *(
+                span(r, {"gen_ai.operation.name": "execute_tool", **named}, start_ms=20, name=name)
+                for name, named in {
+                    "execute_tool get": {},
+                    "execute_tool (merged)": {"gen_ai.tool.name": "(merged tools)"},
+                    "handoff to Clerk": {},
+                }.items()
+            ),
+        ],
+        [("get", {"n": 1}, None, False, True), ("transfer_to_clerk", {"n": 2}, None, False, True)],
+    ),
     **{
         name: (
             lambda r, reply=reply: [span(r, {"~span_type": "generation", "~call.return": reply})],

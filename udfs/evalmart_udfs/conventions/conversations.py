@@ -106,6 +106,9 @@ def _is_one_reply(outer: Step, inner: Step) -> bool:
         tool_calls_in(outer.answered),
         tool_calls_in(inner.answered),
     )
+    # The app's own function may run a whole loop of calls, and return its own text.
+    if outer.is_own and not inner.is_own and not calls:
+        return True
     if not (calls and repeats):
         return text is not None and text == answer_in(inner.answered)
     return len(calls) == len(repeats) and all(

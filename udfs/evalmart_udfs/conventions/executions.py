@@ -82,6 +82,12 @@ def _has_id(done: ToolCall, asked: ToolCall) -> bool:
     return asked.call_id is not None and done.call_id == asked.call_id
 
 
+def _hands_off(done: ToolCall, asked: ToolCall) -> bool:
+    """OpenAI Agents offer another agent to the model as a tool, whose span has another name."""
+    is_transfer = (asked.name or "").startswith("transfer_to_")
+    return is_transfer and (done.name or "").startswith("handoff")
+
+
 # Surest first. Some models give every call the same id.
 _SIGNS: tuple[Callable[[ToolCall, ToolCall], bool], ...] = (
     lambda done, asked: _has_id(done, asked) and done[:2] == asked[:2],
@@ -91,6 +97,7 @@ _SIGNS: tuple[Callable[[ToolCall, ToolCall], bool], ...] = (
     lambda done, asked: done.name == asked.name and _has_values(done, asked),
     lambda done, asked: done.name == asked.name,
     _dispatches,
+    _hands_off,
     lambda done, asked: bool(asked.arguments) and done.arguments == asked.arguments,
 )
 

@@ -15,7 +15,7 @@ from evalmart_udfs.conventions.messages import (
     tool_calls_in,
     tool_result,
 )
-from evalmart_udfs.conventions.spans import SpanFacts, trulens, with_messages
+from evalmart_udfs.conventions.spans import SpanFacts, google_adk, trulens, with_messages
 from evalmart_udfs.conventions.spans.content import AGENT, GENERATION, Content
 from evalmart_udfs.conventions.tool_calls import ToolCall, results_in
 from evalmart_udfs.conventions.transcripts import transcript_in
@@ -59,7 +59,7 @@ def step_of(
             transcript=transcript_in(attributes.get(trulens.MESSAGES)),
             is_logged=attributes.get(trulens.IS_LOGGED) is not None,
         )
-    if facts.span_type == TOOL:
+    if facts.span_type == TOOL and content.tool_name != google_adk.MERGED_TOOLS:
         return step._replace(tool=_executed(attributes, record, facts, with_messages(content)))
     if facts.span_type == GENERATION:
         said = with_messages(content)
@@ -80,11 +80,11 @@ def _recent_results(asked: Sequence[Message]) -> list[Part]:
 
 
 def _executed(attributes: Fields, record: Fields, facts: SpanFacts, content: Content) -> ToolCall:
-    name = word(content.tool_name) or word(record.get("name")) or None
+    name = word(content.tool_name) or word(record.get("name")).removeprefix("execute_tool ")
     given = parsed(content.given)
     if function := word(attributes.get(trulens.FUNCTION)):
         # A model knows a method by its own name, without the class.
-        name = name.rpartition(".")[2] if name and function.endswith(name) else name
+        name = name.rpartition(".")[2] if function.endswith(name) else name
         given = given or {}
     # LlamaIndex gives the arguments of its own wrapper.
     given = given["kwargs"] if fields_of(given).keys() == {"kwargs"} else given
@@ -93,7 +93,7 @@ def _executed(attributes: Fields, record: Fields, facts: SpanFacts, content: Con
     if result is None and returned is not None:
         result = tool_result(None, name, returned)
     return ToolCall(
-        name,
+        name or None,
         None if given is None else tool_call(None, name, given).arguments,
         result.text if result else facts.error or word(record.get("status_message")) or None,
         bool(result and result.is_error),

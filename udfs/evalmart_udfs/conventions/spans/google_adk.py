@@ -9,6 +9,8 @@ from evalmart_udfs.conventions.spans.content import GENERATION, Content, Events,
 
 _ADK = "gcp.vertex.agent."
 PREFIXES = (_ADK,)
+# The tool name of a span that only sums up parallel calls, which have spans of their own.
+MERGED_TOOLS = "(merged tools)"
 
 
 def facts(attributes: Fields) -> Facts:
