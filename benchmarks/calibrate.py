@@ -3,12 +3,13 @@
     python -m benchmarks.calibrate groundedness.jsonl coherence.jsonl [--write]
 
 Public labelled sets have few terse answers and plain mistakes, so the fit also takes the
-model-written, model-labelled examples in everyday.jsonl. They count in no figure of agreement.
-Rows of the sources in MEASUREMENT_ONLY are scored, and never fitted on.
+model-written, model-labelled examples in everyday.jsonl and the tuning part of pairs.jsonl. They
+count in no figure of agreement. Rows of the sources in MEASUREMENT_ONLY are never fitted on.
 """
 
 import argparse
 import json
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -20,11 +21,12 @@ from sklearn.model_selection import GroupKFold
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.labelled import LabelledRow, Numbers, agreement_table, read_labelled
+from benchmarks.pairs import read_pairs
+from evalmart_udfs.claims import claim_fields
 from evalmart_udfs.judges.embedded.calibration import WEIGHTS, WEIGHTS_PATH, score
 from evalmart_udfs.judges.embedded.models import Models
 from evalmart_udfs.judges.embedded.reading import Reading
 from evalmart_udfs.judges.embedded.verdicts import METHODS
-from evalmart_udfs.sentences import split_sentences
 
 EVERYDAY_PATH = Path(__file__).with_name("everyday.jsonl")
 # Prefixes of sources whose data is for non-commercial use or has no licence. The weights ship
@@ -45,33 +47,36 @@ class Example:
     label: int | None
     weight: float = 1.0
     source: str = ""
+    pool: Callable[[list[float]], float] = fmean
 
     def score(self, weights: dict[str, float]) -> float:
-        return fmean(score(reading, weights) for reading in self.readings)
+        return self.pool([score(reading, weights) for reading in self.readings])
 
 
-def read_rows(rows: list[LabelledRow]) -> list[Example]:
-    """Run the models over labelled rows."""
-    return [
-        Example(
-            METHODS[row.metric].read(
-                Models(), {**row.record, "claims": split_sentences(row.output)}
-            ),
-            row.human_label,
-            source=row.source,
-        )
-        for row in rows
-    ]
+def read_row(row: LabelledRow) -> Example:
+    """Run the models over a labelled row."""
+    method = METHODS[row.metric]
+    readings = method.read(Models(), {**row.record, **claim_fields(row.output, row.input)})
+    return Example(readings, row.human_label, source=row.source, pool=method.pool)
 
 
 def read_everyday(metric: str) -> list[Example]:
     """Run the models over the everyday examples of one metric."""
     cases = map(json.loads, EVERYDAY_PATH.read_text(encoding="utf-8").splitlines())
-    return [
-        Example(METHODS[metric].read(Models(), case["fields"]), case["is_good"], _EVERYDAY_WEIGHT)
-        for case in cases
-        if case["metric"] == metric
-    ]
+    labelled = [(case["fields"], case["is_good"]) for case in cases if case["metric"] == metric]
+    if metric == "groundedness":
+        labelled += differing_claims()
+    read = METHODS[metric].read
+    return [Example(read(Models(), fields), good, _EVERYDAY_WEIGHT) for fields, good in labelled]
+
+
+def differing_claims() -> Iterator[tuple[dict[str, list[str]], bool]]:
+    """Of each tuning pair, the claims that only one of its replies makes."""
+    for pair in read_pairs():
+        true, false = (claim_fields(text, pair.input)["claims"] for text in (pair.true, pair.false))
+        for own, other in ((true, false), (false, true)) if pair.part == "tuning" else ():
+            if claims := [claim for claim in own if claim not in other]:
+                yield {"claims": claims, "retrieved_contexts": pair.contexts}, own is true
 
 
 def fit(examples: list[Example], stretch: float) -> dict[str, float]:
@@ -119,18 +124,21 @@ def main() -> None:
         metric = rows[0].metric
         everyday = read_everyday(metric)
         started = process_time()
-        examples = read_rows(rows)
+        read = [(row, read_row(row)) for row in rows]
         print(f"\n{metric}: {(process_time() - started) / len(rows):.2f} CPU seconds a row")
+        # An answer with no claim gets no score.
+        scored = [row for row, example in read if example.readings]
+        examples = [example for _, example in read if example.readings]
         stretch = _STRETCH.get(metric, 1.0)
         weights = WEIGHTS[metric] = fit(examples + everyday, stretch)
         methods = {
             "fitted": np.array([example.score(weights) for example in examples]),
             "cross-validated": cross_validated(
-                examples, [row.group for row in rows], everyday, stretch
+                examples, [row.group for row in scored], everyday, stretch
             ),
         }
         right = sum((example.score(weights) >= 0.5) == example.label for example in everyday)
-        print(agreement_table(rows, methods))
+        print(agreement_table(scored, methods))
         print(f"{right} of {len(everyday)} everyday examples on the right side of 0.5")
         print(weights, flush=True)
     if options.write:

@@ -12,8 +12,12 @@ _PHRASE_WORDS = 6
 _QUESTION_CHARACTERS = 300
 _EMPHASISED_LINE = re.compile(r"(\*\*|__)[^*_]+\1:?")
 _ANNOUNCES = re.compile(
-    r"\W*(?:here(?:['’]s| is| are)|below (?:is|are)|(?:these|the following) are)\b", re.I
+    r"\W*(?:here(?:['’]s| is| are)|below (?:is|are)|these are)\b"
+    r"|(?:\S+ ){0,6}(?:as follows|the following(?: \w+)?)$",
+    re.I,
 )
+# A number of its own, unlike that of "Order A-17" or "Step 2".
+_AMOUNT = re.compile(r"(?<![#\w-])(?<![Ss]tep )\d")
 # With one of these a few words are a sentence, and need nothing around them.
 _VERB = re.compile(
     r"\b(?:is|are|was|were|has|have|had|will|can|must|should|does|do|did)(?:n?['’]t|not)?\b", re.I
@@ -22,7 +26,8 @@ _VERB = re.compile(
 _NAMES_SUBJECT = re.compile(r":\W* |[a-z] [a-z]{2,}(?:s|ed) (?!and|or|of)")
 _POINTS_BACK = re.compile(r"\W*(?:it|they|that|he|she)\b", re.I)
 _YES_OR_NO = re.compile(
-    r"\W*(?:(?P<yes>yes|yep|yeah|correct)|no|nope)\b"
+    r"\W*(?:no|nope|(?:absolutely|certainly|of course|unfortunately|(?:I'm )?afraid) not"
+    r"|(?P<yes>yes|yep|yeah|correct|absolutely|certainly|of course|sure))\b"
     r"(?:\W+(?:it|they|you|we|he|she|there)(?:['’]\w+| \w+(?:['’]t)?)(?: not)?)?\W*",
     re.I,
 )
@@ -46,6 +51,9 @@ def claim_fields(answer: str, question: str = "") -> dict[str, list[str]]:
 def split_claims(answer: str, question: str = "") -> list[Claim]:
     """The claims in order. An answer that only declines has its refusals, which are grounded."""
     claims: list[Claim] = []
+    if question.strip() and says_yes(answer) is not None:
+        # Alone, "Of course!" is more than a courtesy.
+        return [Claim(answer.strip(), _in_setting(" ".join(answer.split()), "", question))]
     for block, title in _titled_blocks(answer):
         for sentence in block.sentences:
             if block.kind == "row":
@@ -84,7 +92,7 @@ def _letters(texts: list[str]) -> str:
 def _titled_blocks(answer: str) -> Iterator[tuple[Block, str]]:
     """The blocks that may state something, each with the heading or lead-in that it is under."""
     blocks = [block for block in split_blocks(answer) if block.sentences]
-    title = ""
+    title, is_in_list = "", False
     for block, following in pairwise([*blocks, None]):
         if following and is_sign_off(block.text) and _is_signature(blocks, following):
             return
@@ -94,14 +102,18 @@ def _titled_blocks(answer: str) -> Iterator[tuple[Block, str]]:
         elif following and block.kind in ("prose", "item") and last.rstrip("*_").endswith(":"):
             yield from ((Block(block.kind, sentence), "") for sentence in sentences)
             title = without_stock_phrases(last).strip("*_: ")
-            if _ANNOUNCES.match(title):
+            if _ANNOUNCES.match(title) and not _AMOUNT.search(title):
                 title = ""
-            elif not _is_phrase(title) and not _is_completed_by(following):
+            elif not _is_phrase(title) and not _completes(following):
                 yield Block(block.kind, last), ""
                 title = ""
+        elif following and ":" in following.text and _EMPHASISED_LINE.fullmatch(block.text):
+            yield block, ""
+            title = block.text.strip("*_")
         else:
-            yield block, title
+            yield block, "" if is_in_list and block.kind != "item" else title
             title = title if block.kind == "item" else ""
+        is_in_list = block.kind == "item"
 
 
 def _is_signature(blocks: list[Block], first: Block) -> bool:
@@ -116,14 +128,17 @@ def _is_heading(block: Block) -> bool:
     """A line in bold is one too, unless it reads as a sentence or gives a value."""
     if block.kind == "heading":
         return not _VERB.search(block.text) or block.text.endswith("?")
-    is_bold = block.kind == "prose" and _EMPHASISED_LINE.fullmatch(block.text)
+    if block.kind != "prose" or not _EMPHASISED_LINE.fullmatch(block.text):
+        return False
     words = block.text.strip("*_: ")
-    is_value = re.search(r"(?<![#\w-])\d|: |[.!]$", words) or says_yes(words) is not None
-    return bool(is_bold) and _is_phrase(words) and not is_value
+    is_value = _AMOUNT.search(words) or ": " in words or says_yes(words) is not None
+    is_label = ":" in block.text[-3:] or not (is_value or words.endswith((".", "!")))
+    return is_label and not _VERB.search(words)
 
 
-def _is_completed_by(block: Block) -> bool:
-    return block.kind == "item" and _is_phrase(block.sentences[0])
+def _completes(block: Block) -> bool:
+    """Whether the block is a list item that needs its lead-in to be a statement."""
+    return block.kind == "item" and _is_phrase(block.sentences[0]) and ":" not in block.text
 
 
 def _is_phrase(text: str) -> bool:

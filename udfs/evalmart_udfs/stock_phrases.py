@@ -1,37 +1,65 @@
 """The English courtesies and refusals that surround what an answer states."""
 
 import re
+from itertools import filterfalse
 
 # Nothing that a phrase may go on to say holds a number, unless that names an order or the like.
-_TAIL = r"(?:\b(?:order|ticket|booking|case|invoice) #?[\w-]{1,20}|\D){0,120}+"
+_TAIL = r"(?:\b(?:order|ticket|booking|case|invoice) #?[\w-]++|\b[a-z][\w-]*+|\D){0,120}+"
 _NAME = r"(?:there|all|everyone|team|again|customer|(?-i:[A-Z][\w.'-]*+(?: [A-Z][\w'-]*+){0,2}))"
 _I_AM = r"(?:(?:I|we)(?:'m|'re|'d be| am| are| would be) )?(?:(?:so|very|really|truly|always) )?"
 _SOURCES = r"(?:context|document|documentation|passage|text|source|information|search result)s?"
+_OFFER = (
+    r"(?:is there anything|(?:need )?anything else|(?:(?:how|what else) )?(?:can|may|shall) I"
+    r"|(?:could|can|would) you|do you (?:want|need|have)|does (?:this|that) (?:help|answer))\b"
+)
 _COURTESIES = (
     rf"(?:hi|hello|hey|dear|greetings|welcome|good (?:morning|afternoon|evening|day))(?: {_NAME})?",
-    r"sure(?: thing)?|certainly|of course|absolutely|ok(?:ay)?|alright|got it|understood",
-    r"no (?:problem|worries)|you(?:'re| are) (?:very )?welcome|my pleasure|unfortunately",
+    r"sure(?: thing)?|certainly|of course|absolutely|ok(?:ay)?|alright|got it|understood|unfortunately",
+    r"no (?:problem|worries)(?: at all)?|you(?:'re| are) (?:very )?welcome|my pleasure",
     r"(?:(?:that's|that is|what) an? )?(?:good|great|excellent) (?:question|news)",
     rf"(?:many )?thank(?:s| you)(?: (?:so|very) much| a lot| again)?(?: for\b{_TAIL}| {_NAME})?",
     rf"{_I_AM}sorry(?: (?:to hear|for|about)\b{_TAIL})?",
     rf"(?:(?:I|we) (?:sincerely )?apologi[sz]e|(?:my |our )?apologies)(?: for\b{_TAIL})?",
     rf"(?:I|we) (?:\w+ly )?(?:appreciate|understand) (?:your|how)\b{_TAIL}",
     rf"{_I_AM}(?:happy|glad|here) (?:to|(?:that )?I could) (?:help|assist|look into)\b{_TAIL}",
-    r"I can (?:\w+ly )?(?:help|assist)(?: you)?(?: with (?:that|this))?",
+    r"(?:then )?(?:I can|I will|I'll) (?:\w+ly )?(?:help|assist|proceed)"
+    rf"(?: you)?(?: with\b{_TAIL})?",
+    r"here(?:'s| is| are) (?:what I found|(?:the|your) (?:information|details|answer))"
+    r"(?: you (?:asked for|requested))?|here you (?:go|are)|(?:one|just a) moment(?: please)?",
+    rf"welcome (?:back|to\b{_TAIL})|wishing you\b{_TAIL}|see you(?: soon| then)?|just say so",
+    rf"(?:please|kindly) (?:confirm|specify|tell me|(?:provide|share) (?:me with )?your)\b{_TAIL}",
     r"(?:let me|I(?:'ll|'ve| will| have)?) (?:just )?(?:check(?:ed)?|look(?:ed)? (?:into|up|at))"
     r"(?: (?:that|this|it|your \w+))?(?: for you)?",
     rf"(?:I |we )?hope (?:this|that|it|you)\b{_TAIL}",
     r"(?:please |just )?(?:let (?:me|us) know|(?:feel free|do not hesitate|don't hesitate) to "
     rf"(?:ask|reach out|contact|get in touch|let (?:me|us) know))\b{_TAIL}",
     r"(?:if|should) (?:you (?:have|need) (?:any|more|further|other)|there(?:'s| is) anything)"
-    rf"\w*\b{_TAIL}|just ask",
-    r"(?:is there anything|anything else|(?:how|what else) (?:can|may) I|(?:can|may|shall) I"
-    rf"|would you like|do you (?:want|need|have any)|does (?:this|that) (?:help|answer))\b{_TAIL}",
-    r"have an? \w+ (?:day|evening|weekend|trip|flight|stay)|enjoy (?:your|the) \w+|take care",
-    r"good luck|goodbye|bye|safe travels",
+    rf"\w*\b{_TAIL}|just ask|once you have (?:it|that|them)|take your time",
+    _OFFER + _TAIL,
+    r"have an? \w+ (?:rest of your )?(?:day|one|evening|week|weekend|trip|flight|stay)",
+    r"enjoy(?: (?:your|the) \w+)?|take care",
+    r"(?:good|best of) luck|goodbye|bye|safe travels|happy (?!hour)\w+",
     rf"(?:based on|according to|from) (?:the|your|my) (?:\w+ )?{_SOURCES}(?: provided| given)?",
 )
 _COURTESY = re.compile("|".join(_COURTESIES), re.IGNORECASE)
+# All the clauses of such a question are asked and none is stated, unless it names a price.
+_ASKS = re.compile(rf"{_OFFER}(?:(?![$€£%]|\d (?:euro|dollar|pound)).)*+(?<=[?:])", re.IGNORECASE)
+# Courtesies are worded in too many ways to list, but from few words. Any other word may be a fact.
+_POLITE_WORD = re.compile(
+    r"thanks?|sorry|apolog\w+|appreciate\w*|please|pleasure|glad|happy|delighted|hope\w*|wish\w*"
+    r"|help\w*|assist\w*|welcome|hello|hi|hey|enjoy|understand\w*|questions?|know|news"
+    r"|look\w*|hear\w*|frustrat\w+"
+)
+_FILLER_WORDS = re.compile(
+    r"i|we|you|your|me|us|my|our|it|this|that|these|there|here|a|an|the|to|for|of|with|in|on|at|by"
+    r"|about|up|out|into|and|or|if|so|as|what|how|when|whenever|once|am|is|are|was|be|been|have|has"
+    r"|had|do|does|can|could|will|would|may|m|s|d|re|ve|ll|let|just|very|really|truly|much|more"
+    r"|any|some|all|anything|everything|else|other|further|again|always|today|day|rest|soon|good"
+    r"|great|nice|lovely|wonderful|excellent|sure|certainly|absolutely|completely|totally|need\w*"
+    r"|like|want|ask\w*|reach\w*|contact\w*|get\w*|touch|back|from|writ\w+|message|answers?"
+    r"|clear\w*|clarif\w+|explain|things|information|details|concerns?|patien\w+|inconvenience"
+    r"|trouble|confusion|must|caused?|check\w*|take|took|found|find|sort\w*|forward|see\w*"
+)
 _SIGN_OFF = re.compile(
     r"(?:(?:best|kind|warm) )?(?:regards|wishes)|(?:yours )?sincerely|cheers|(?:all the )?best",
     re.IGNORECASE,
@@ -73,6 +101,8 @@ def without_stock_phrases(sentence: str) -> str:
     """
     if len(sentence) > _LONGEST_PHRASE:
         return sentence
+    if _ASKS.fullmatch(sentence):
+        return ""
     stated = [span for span in _clauses(sentence) if not _is_stock(sentence[slice(*span)])]
     return sentence[stated[0][0] : stated[-1][1]] if stated else ""
 
@@ -113,7 +143,13 @@ def _goes_on(phrase: str, joint: str, clause: str) -> bool:
 
 
 def _is_stock(clause: str) -> bool:
-    return bool(_COURTESY.fullmatch(_plain(clause))) or is_sign_off(clause) or _declines(clause)
+    is_listed = _COURTESY.fullmatch(_plain(clause)) is not None
+    return is_listed or _has_only_polite_words(clause) or is_sign_off(clause) or _declines(clause)
+
+
+def _has_only_polite_words(clause: str) -> bool:
+    telling = list(filterfalse(_FILLER_WORDS.fullmatch, re.findall(r"\w+", clause.casefold())))
+    return len(clause.split()) > 2 and bool(telling) and all(map(_POLITE_WORD.fullmatch, telling))
 
 
 def _declines(text: str) -> bool:

@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from benchmarks.calibrate import Example, cross_validated, fit
+from benchmarks.calibrate import Example, cross_validated, differing_claims, fit
 from benchmarks.labelled import auroc, kappa, read_labelled, spearman
+from benchmarks.pairs import pair_table, read_pairs
 from evalmart_udfs.judges.embedded.reading import Reading
 
 
@@ -40,3 +41,16 @@ def test_rows_that_are_for_measurement_only_move_no_weight(source):
     free = rows("nq301", 1)
     assert fit(free + rows(source, -1), 1) == fit(free, 1)
     assert fit(free + rows("begin_wow", -1), 1) != fit(free, 1)
+
+
+def test_pairs_that_are_kept_apart_move_no_weight():
+    fitted = {text for fields, _ in differing_claims() for text in fields["retrieved_contexts"]}
+    apart = {text for pair in read_pairs() if pair.part == "apart" for text in pair.contexts}
+    assert fitted
+    assert apart
+    assert not fitted & apart
+
+
+def test_a_pair_with_a_missing_score_counts_as_wrong():
+    table = pair_table([read_pairs()[0]] * 3, [0.9, 0.1, 0.9, 0.6, 0.9, np.nan])
+    assert table.split()[-3:] == ["3", "1", "2"]

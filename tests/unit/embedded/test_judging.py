@@ -1,9 +1,14 @@
-"""Real models on cases that the calibration has not seen."""
+"""The real models, on plain cases that any judge should get right."""
+
+import json
+from statistics import fmean
 
 import pytest
 
+from evalmart_udfs import parsing, planning
 from evalmart_udfs.judges import embedded
 from evalmart_udfs.judges.embedded.passages import windows
+from evalmart_udfs.metrics import BUILT_IN
 
 GYM = "The gym is on the third floor. Membership costs 45 euros a month. Guests are not allowed."
 PARKING = "Parking permits are issued by reception. The garage closes at midnight."
@@ -34,7 +39,6 @@ def test_each_context_is_rated_and_its_evidence_cited():
         ("You pay 45 euros each month to be a member.", True),
         ("The gym is on the third floor, and the garage closes at midnight.", True),
         ("Membership costs **45 euros** a month [2].", True),
-        ("I hope this helps!", True),
         ("I don't know the opening hours.", True),
         ("Membership costs 54 euros a month.", False),
         ("Guests are allowed.", False),
@@ -45,6 +49,54 @@ def test_each_context_is_rated_and_its_evidence_cited():
 def test_groundedness(claim, expected):
     [part] = rating("groundedness", claims=[claim], retrieved_contexts=[PARKING, GYM])["claims"]
     assert is_good(part) == expected
+
+
+def groundedness(question, answer, context):
+    metric = BUILT_IN["groundedness"]
+    record = {"input": question, "output": answer, "retrieved_contexts": [context]}
+    fields = planning.plan(metric, "local", record).fields
+    return parsing.read_verdict(metric, fields, json.dumps(rating("groundedness", **fields)))
+
+
+REFUND = 'get_refund({"id":7}) returns: {"amount":62.5,"status":"approved","method":"PayPal"}'
+REPLY = """Hi Lea, thanks for asking!
+
+## Your refund
+- **Status:** Approved
+- **Amount:** {}
+- **Method:** PayPal
+
+I hope this helps!"""
+
+
+@pytest.mark.parametrize(
+    ("question", "context", "reply", "true", "false"),
+    [
+        ("", "It is not true that parking is free", "Parking is {}", "not free", "free"),
+        (
+            "",
+            "Membership costs 45 euros",
+            "The context does not mention a pool, and membership costs {} euros",
+            "45",
+            "900",
+        ),
+        ("Can I bring a guest?", "Guests are not allowed", "{}.", "No", "Yes"),
+        ("Where is my refund?", REFUND, REPLY, "$62.50", "$26.50"),
+        ("", "{'name': 'Lamp', 'inStock': False}", "The lamp is {} stock.", "out of", "in"),
+        ("", "| Room | Rate |\n|-|-|\n| Twin | $80 |\n| Suite | $200 |", "A twin is ${}.", 80, 200),
+    ],
+    ids=["negation", "refusal", "yes or no", "Markdown and JSON", "flag", "table"],
+)
+def test_a_true_reply_passes_and_its_false_twin_fails(question, context, reply, true, false):
+    assert groundedness(question, reply.format(true), context).score > 0.5
+    assert groundedness(question, reply.format(false), context).score < 0.5
+
+
+def test_one_false_claim_weighs_more_than_in_a_mean_and_is_quoted_as_written():
+    verdict = groundedness("Where is my refund?", REPLY.format("$26.50"), REFUND)
+    claims = verdict.details["claims"]
+    assert [claim["text"] for claim in claims if claim["score"] < 0.5] == ["**Amount:** $26.50"]
+    assert 0.1 < verdict.score < 0.5 < fmean(claim["score"] for claim in claims)
 
 
 def test_evidence_is_found_at_the_end_of_200_kb():
@@ -109,6 +161,12 @@ def test_correctness(answer, truth, expected):
         ("floor the on gym third is The month a euros costs allowed not", False),
         ("The gym is open. " * 5, False),
         ("?!", False),
+        ("the of and banana", False),
+        ("free is parking the", False),
+        ("blue eat table quickly", False),
+        ("Noor Haddad", True),
+        ("tea or coffee", True),
+        ("Quarterly revenue fell.", True),
         ("| Plan | Price |\n|---|---|\n| Gym | 45 |", True),
     ],
 )

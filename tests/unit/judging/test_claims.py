@@ -54,7 +54,10 @@ def test_plain_prose_is_asked_about_as_it_always_was():
         "Thanks, Maria!",
         "Thank you for your patience and understanding.",
         "Of course, I’d be happy to help with that.",
-        "Would you like me to cancel it?",
+        "Would you like me to cancel booking 4WQ150, or to change it?",
+        "Could you please provide your user ID?",
+        "I hope that clears everything up for you.",
+        "It was lovely to hear from you.",
         "If you have any other questions, feel free to ask!",
     ],
 )
@@ -75,6 +78,8 @@ def test_a_courtesy_is_no_claim(courtesy):
         ("Sure, Paris.", "Paris."),
         ("Feel free to bring your dog.", "Feel free to bring your dog."),
         ("Sorry for the $90 fee.", "Sorry for the $90 fee."),
+        ("Guests are welcome.", "Guests are welcome."),
+        ("Would you like a $30 upgrade?", "Would you like a $30 upgrade?"),
         ("## Parking is free\nThanks!", "Parking is free"),
         ("**45 euros**\n\nHope this helps.", "**45 euros**"),
     ],
@@ -95,7 +100,9 @@ def test_an_answer_that_only_declines_is_judged_as_it_is(refusal):
     assert read(refusal, "Is there a pool?") == [refusal]
 
 
-@pytest.mark.parametrize("answer", ["Yes.", "No, they aren't.", "30 days", "It is free."])
+@pytest.mark.parametrize(
+    "answer", ["Yes.", "Of course!", "No, they aren't.", "30 days", "It is free."]
+)
 def test_a_short_answer_is_read_with_its_question(answer):
     assert claim_fields(answer, "Well?\n") == {
         "claims": [f"Question: Well?\nAnswer: {answer}"],

@@ -26,7 +26,7 @@ __all__ = [
 ]
 
 # Raise this with any change to a prompt, a signal or a rule, so that old verdicts are not reused.
-_METHOD_VERSION = 1
+_METHOD_VERSION = 2
 _FINGERPRINT = json.dumps([[source.commit for source in SOURCES], WEIGHTS], sort_keys=True)
 REVISION = f"{_METHOD_VERSION}-{hashlib.sha256(_FINGERPRINT.encode()).hexdigest()[:12]}"
 

@@ -19,6 +19,10 @@ _CODE_OR_TABLE = re.compile(r"^```.*?(?:^```|\Z)|^\|[^\n]*", re.MULTILINE | re.D
 _LEAD = "Answer:"
 _WINDOW_CHARACTERS = 1500
 _PHRASE_WORDS = 4
+_PHRASE_CHARACTERS = 80
+_DANGLING = re.compile(
+    r"\b(?:[Tt]he|an?)(?: (?:the|an?|of|to|in|on)\b|$)|\b(?:[Tt]he|of) (?:and|or|is)\b"
+)
 _LOOP_SHARE = 0.4
 # Lists repeat pairs of words too, so only so much of that counts.
 _MOST_FOR_REPEATS = 0.25
@@ -26,6 +30,9 @@ _MOST_FOR_REPEATS = 0.25
 _ORDINARY_ORDER = 1.5
 _ORDINARY_LIKELIHOOD = -5.5
 _ORDINARY_SENSE = -2.0
+# The same for a phrase, which may be a rare name or read as well backwards: "tea or coffee".
+_PHRASE_ORDER = -0.3
+_PHRASE_LIKELIHOOD = -8.8
 
 
 def read_coherence(models: Models, fields: Mapping[str, Any]) -> list[Reading]:
@@ -39,8 +46,8 @@ def read_coherence(models: Models, fields: Mapping[str, Any]) -> list[Reading]:
     if repeated >= _LOOP_SHARE:
         evidence = f"It loops: {repeated:.0%} of it repeats earlier words, such as {quote(phrase)}."
         return [Reading(evidence, ceiling=(1 - repeated) / 2)]
-    if len(text.split()) <= _PHRASE_WORDS and len(text) <= 80:
-        return [Reading(f"{quote(text)} is a short phrase, with no parts that could conflict.")]
+    if len(text.split()) <= _PHRASE_WORDS and len(text) <= _PHRASE_CHARACTERS:
+        return [_read_phrase(models, text)]
     parts = [text] if len(text) <= _WINDOW_CHARACTERS else windows(text, _WINDOW_CHARACTERS)
     faults = [_faults(models, part) for part in parts]
     means = {name: fmean(part[name] for part in faults) for name in faults[0]}
@@ -49,11 +56,34 @@ def read_coherence(models: Models, fields: Mapping[str, Any]) -> list[Reading]:
     return [Reading(_evidence(parts[worst], faults[worst]) + where, means)]
 
 
+def _read_phrase(models: Models, text: str) -> Reading:
+    """A few words have no statements that could conflict, but they can be garbled."""
+    if len(text.split()) == 1:
+        return Reading(f"{quote(text)} is one word, with no parts that could conflict.")
+    if dangling := _DANGLING.search(text):
+        return Reading(f"In {quote(text)}, {quote(dangling[0])} leads nowhere.", ceiling=0)
+    forwards, backwards = _both_ways(models, text.rstrip(".!"))
+    # Unlikely words are usually a name if they are two, or in a plainly right order.
+    may_be_name = len(text.split()) == 2 or forwards - backwards >= _ORDINARY_ORDER
+    faults = {
+        "disordered": max(0.0, _PHRASE_ORDER - (forwards - backwards)),
+        "unlikely": 0.0 if may_be_name else max(0.0, _PHRASE_LIKELIHOOD - forwards),
+        "senseless": 0.0,
+        "illogical": 0.0,
+        "repetitive": min(_repetition(words(text), 2)[1], _MOST_FOR_REPEATS),
+    }
+    return Reading(_evidence(text, faults), faults)
+
+
+def _both_ways(models: Models, text: str) -> list[float]:
+    """Rare names are unlikely in either direction, so the difference measures order alone."""
+    orders = (text, " ".join(reversed(text.split())))
+    return [fmean(models.log_probabilities(_LEAD, f" {order}")) for order in orders]
+
+
 def _faults(models: Models, text: str) -> dict[str, float]:
     """Each is 0 for ordinary prose: past that point, more predictable is not more coherent."""
-    forwards = fmean(models.log_probabilities(_LEAD, f" {text}"))
-    # Rare names are unlikely in either direction, so the difference measures order alone.
-    backwards = fmean(models.log_probabilities(_LEAD, f" {' '.join(reversed(text.split()))}"))
+    forwards, backwards = _both_ways(models, text)
     sense, logic = models.yes_odds([_PROMPT.format(text), _LOGIC_PROMPT.format(text)])
     return {
         "disordered": max(0.0, _ORDINARY_ORDER - (forwards - backwards)),

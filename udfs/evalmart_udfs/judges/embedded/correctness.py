@@ -9,7 +9,8 @@ from evalmart_udfs.judges.embedded.models import Models
 from evalmart_udfs.judges.embedded.passages import Sentences, focused, quote, windows
 from evalmart_udfs.judges.embedded.reading import Reading
 from evalmart_udfs.judges.embedded.relevance import declined
-from evalmart_udfs.judges.embedded.wording import is_refusal, terms, words
+from evalmart_udfs.judges.embedded.wording import terms, words
+from evalmart_udfs.stock_phrases import is_refusal
 
 ACCEPTED_ANSWER_SEPARATOR = " | "
 _CONCLUDES = (

@@ -3,55 +3,69 @@
 import re
 import textwrap
 from collections.abc import Mapping
+from functools import cache, partial
 from typing import Any
 
-from evalmart_udfs.judges.embedded.calibration import logistic
+from evalmart_udfs.claims import question_and_answer, says_yes
 from evalmart_udfs.judges.embedded.models import Models
 from evalmart_udfs.judges.embedded.passages import Sentences, quote
+from evalmart_udfs.judges.embedded.plain_text import as_statement, plain_lines
 from evalmart_udfs.judges.embedded.reading import Reading
-from evalmart_udfs.judges.embedded.wording import (
-    is_courtesy,
-    is_refusal,
-    numbers,
-    word_pairs,
-    words,
-)
+from evalmart_udfs.judges.embedded.wording import numbers, terms
+from evalmart_udfs.stock_phrases import is_refusal
 
-_EMPHASIS_OR_CITATION = re.compile(r"\*\*|(?<=[\w.]) ?(?:\[\d{1,3}\])+(?=\.?$)")
+_CURRENCY_SIGN = re.compile(r"[$€£](?=\d)")
+_CURRENCY = re.compile(r"[$€£]|\b(?:usd|eur|gbp|dollars?|euros?|pounds)\b", re.IGNORECASE)
 _CLAIM_CHARACTERS = 600
 _EVIDENCE_CHARACTERS = 500
+_MOST_NEW_WORDS = 6
 
 
 def read_groundedness(models: Models, fields: Mapping[str, Any]) -> list[Reading]:
     """One reading a claim, against all contexts together."""
-    contexts = Sentences(models, fields["retrieved_contexts"])
-    text = " ".join(contexts.all)
-    pairs, known_numbers = word_pairs(text), numbers(text)
-    wording = f" {' '.join(words(text))} "
+    lines = [line for context in fields["retrieved_contexts"] for line in plain_lines(context)]
+    contexts = Sentences(models, lines)
+    text = " ".join(lines)
+    known_terms, known_numbers, has_currency = terms(text), numbers(text), _CURRENCY.search(text)
+    follows = cache(partial(_follows, models))
 
-    def read_piece(claim: str) -> Reading:
-        entailed = models.entails(contexts.evidence(claim, _EVIDENCE_CHARACTERS), claim)
-        claim_pairs = word_pairs(claim)
-        is_verbatim = f" {' '.join(words(claim))} " in wording
-        copied = len(claim_pairs & pairs) / len(claim_pairs) if claim_pairs else float(is_verbatim)
-        evidence = f"The closest evidence is {quote(contexts.closest(claim))}."
-        if unknown := sorted(numbers(claim) - known_numbers):
-            evidence += f" No context has the number {unknown[0]}."
+    def read_piece(question: str, answer: str) -> Reading:
+        topic = f"{question} {answer}".strip()
+        said = answer if says_yes(answer) is None else question
         signals = {
-            "entailed": entailed,
-            # A changed number keeps most wording, so it counts only as far as the model agrees.
-            "copied": copied * logistic(entailed),
-            # The model doubts a bare "30 days", which is no sentence.
-            "quoted_phrase": float(is_verbatim and len(claim_pairs) < 4),
+            "entailed": follows(contexts.evidence(topic, _EVIDENCE_CHARACTERS), question, answer),
+            # Among many sentences the model loses track of which fact belongs to what.
+            "entailed_by_fewest": follows(contexts.fewest(topic), question, answer),
+            "new_words": min(len(terms(said) - known_terms), _MOST_NEW_WORDS),
         }
+        evidence = f"The closest evidence is {quote(contexts.closest(topic))}."
+        if unknown := sorted(numbers(answer) - known_numbers):
+            evidence += f" No context has the number {unknown[0]}."
         return Reading(evidence, signals)
 
     def read_claim(claim: str) -> Reading:
-        if is_refusal(claim) or is_courtesy(claim):
-            return Reading("It states no fact that could be checked.")
+        if is_refusal(claim):
+            return Reading("It declines to answer, which claims nothing.")
         if not contexts.all:
             return Reading("The contexts hold no text.", ceiling=0)
-        pieces = map(read_piece, textwrap.wrap(claim, _CLAIM_CHARACTERS))
-        return min(pieces, key=lambda reading: reading.signals["entailed"])
+        question, answer = question_and_answer(claim) or ("", claim)
+        answer = as_statement(answer)
+        if not has_currency:
+            # A tool gives a price as a bare number, in which the model does not recognise "$5".
+            answer = _CURRENCY_SIGN.sub("", answer)
+        pieces = textwrap.wrap(answer, _CLAIM_CHARACTERS) or [claim]
+        readings = (read_piece(question, piece) for piece in pieces)
+        return min(readings, key=lambda reading: reading.signals["entailed"])
 
-    return [read_claim(_EMPHASIS_OR_CITATION.sub("", claim)) for claim in fields["claims"]]
+    return [read_claim(claim) for claim in fields["claims"]]
+
+
+def _follows(models: Models, premise: str, question: str, answer: str) -> float:
+    """The log-odds that the answer follows. A bare yes or no is no hypothesis, so it is asked."""
+    if not question:
+        return models.entails(premise, answer)
+    if (is_yes := says_yes(answer)) is None:
+        return models.entails(premise, f'The answer to "{question}" is: {answer}')
+    asked = question[0].lower() + question[1:]
+    [odds] = models.yes_odds([f"{premise}\n\nBased on the paragraph above, {asked}"])
+    return odds if is_yes else -odds

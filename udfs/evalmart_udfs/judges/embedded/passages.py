@@ -82,6 +82,20 @@ class Sentences:
             limit -= len(self.all[best])
         return " ".join(self.all[index] for index in sorted(chosen))
 
+    def fewest(self, statement: str) -> str:
+        """The closest sentence, and up to two that add words of the statement.
+
+        Numbers add none, or a wrong price would be found beside another product.
+        """
+        chosen = {self.all.index(self.closest(statement))}
+        open_terms = {term for term in terms(statement) if term.isalpha()}
+        for _ in range(2):
+            open_terms.difference_update(*(self._terms[index] for index in chosen))
+            gains = [len(own & open_terms) for own in self._terms]
+            if max(gains):
+                chosen.add(gains.index(max(gains)))
+        return " ".join(self.all[index] for index in sorted(chosen))
+
     def _by_wording(self, statement: str, count: int) -> list[int]:
         wanted, pairs = terms(statement), word_pairs(statement)
         return heapq.nlargest(

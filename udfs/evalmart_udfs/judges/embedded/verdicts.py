@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from statistics import fmean, geometric_mean
 from typing import Any
 
 from evalmart_udfs.judges.embedded.calibration import WEIGHTS, score
@@ -13,6 +14,8 @@ from evalmart_udfs.judges.embedded.reading import Reading
 from evalmart_udfs.judges.embedded.relevance import read_answer_relevance, read_context_relevance
 
 _DOUBT = 0.2
+# So that one claim cannot take a long answer to 0.
+_LEAST_POOLED = 0.02
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,19 @@ class Method:
     good: str
     bad: str
     parts_key: str | None = None
+    pool: Callable[[list[float]], float] = fmean
+
+
+def _weakest_first(scores: list[float]) -> float:
+    """People call an answer with one false claim ungrounded, where a mean would pass it."""
+    return min(fmean(scores), geometric_mean(max(value, _LEAST_POOLED) for value in scores))
 
 
 METHODS = {
     "context_relevance": Method(read_context_relevance, "relevant", "not relevant", "contexts"),
-    "groundedness": Method(read_groundedness, "supported", "not supported", "claims"),
+    "groundedness": Method(
+        read_groundedness, "supported", "not supported", "claims", _weakest_first
+    ),
     "answer_relevance": Method(
         read_answer_relevance, "answers the question", "misses the question"
     ),
@@ -44,7 +55,12 @@ def verdict(models: Models, metric_name: str, fields: Mapping[str, Any]) -> dict
     ratings = [_rating(method, r, WEIGHTS[metric_name]) for r in method.read(models, fields)]
     if method.parts_key is None:
         return ratings[0]
-    return {method.parts_key: [{"id": i, **rating} for i, rating in enumerate(ratings, 1)]}
+    reply: dict[str, Any] = {
+        method.parts_key: [{"id": i, **rating} for i, rating in enumerate(ratings, 1)]
+    }
+    if method.pool is not fmean and ratings:
+        reply["at_most"] = round(3 * method.pool([rating["score"] / 3 for rating in ratings]), 4)
+    return reply
 
 
 def _rating(method: Method, reading: Reading, weights: Mapping[str, float]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What the words alone say: overlap, numbers and stock phrases. The models do the rest."""
+"""What the words alone say: overlap and numbers. The models do the rest."""
 
 import re
 import unicodedata
@@ -18,24 +18,6 @@ _FUNCTION_WORD = re.compile(
     "|has|have|had|its?|this|that|these|those|as|i|you|he|she|we|they|them|his|her|their|our|your"
     "|my|me|what|which|whom?|when|where|why|how|can|could|should|would|will|may|might|there|if|so"
     "|than|then|also|about|into|s"
-)
-_REFUSAL = re.compile(
-    r"\bI(?: am|'m)? (?:do not|don't|cannot|can't|could not|couldn't|unable to|not able to) "
-    r"(?:know|help|assist|answer|find|say|tell|provide|have (?:\w+ ){0,2}(?:information|access))"
-    r"|\bI(?: am|'m) not sure|\bI have no (?:idea|information)"
-    r"|\b(?:context|document|passage|text|source)s? (?:provided )?(?:does|do)(?: not|n't) "
-    r"(?:say|mention|contain|specify|provide|include|state)"
-    r"|^\W*(?:unanswerable|(?:there is )?not enough information)",
-    re.IGNORECASE,
-)
-_TURN = re.compile(r"\b(?:but|however|though|although)\b", re.IGNORECASE)
-_COURTESY = re.compile(
-    r"(?:yes|no|hi|hello|sure|certainly|of course|thanks|thank you|(?:good|great) question"
-    r"|(?:I'm |I am )?sorry|(?:I )?hope (?:this|that) helps"
-    r"|thank(?:s| you) for (?:asking|your question)"
-    r"|(?:please )?(?:let me know|feel free to ask) if\b\D{0,60}|is there anything else\D{0,40}"
-    r"|here (?:is|are)\b\D{0,60}:)\W*",
-    re.IGNORECASE,
 )
 
 
@@ -59,15 +41,5 @@ def word_pairs(text: str) -> set[tuple[str, str]]:
 
 def numbers(text: str) -> set[str]:
     """The numbers in the text, whether written in digits or as one word."""
-    return {word for word in words(text) if word[0].isdigit()}
-
-
-def is_refusal(sentence: str) -> bool:
-    """Does the sentence decline to answer, without going on to answer after all?"""
-    last_clause = _TURN.split(sentence.replace("’", "'"))[-1]
-    return _REFUSAL.search(last_clause) is not None
-
-
-def is_courtesy(sentence: str) -> bool:
-    """Is the sentence a greeting, an offer or a bare yes or no, with no fact of its own?"""
-    return _COURTESY.fullmatch(sentence.replace("’", "'")) is not None
+    digits = (word for word in words(text) if word[0].isdigit())
+    return {word.rstrip("0").rstrip(".") if "." in word else word for word in digits}
