@@ -1,7 +1,9 @@
 """One history of events, in two deliveries, that reaches every dialect expression."""
 
 import json
+from types import SimpleNamespace
 
+from evalmart.datasets.dataset_log import write_change
 from evalmart.events import EventType, new_event
 from evalmart.landing.batches import write_batch
 from evalmart_udfs.functions import describe_metric
@@ -9,13 +11,20 @@ from tests.judge_server import valid_reply
 from tests.workspace import NOON, root, span
 
 CORTEX, OPENAI = "llama3.3-70b", "openai/gpt-5-mini"
-DECLARED = {"tone": {"prompt": "Is it 'kind', for $$5 \\ {tier}? {output}", "scale": [0, 3]}}
+DECLARED = {
+    "tone": {"prompt": "Is it 'kind', for $$5 \\ {tier}? {output}", "scale": [0, 3]},
+    "used_tools": {"sql": "tool_call_count > 0"},
+    "preferred": {"prompt": "Which helps more? {input}", "pairwise": True},
+}
+DAY = 86_400
 VARS = {
     "judge": CORTEX,
     "judge_batch_size": 4,
     "metrics": DECLARED,
     "monitors": [{"app_name": "billing", "metrics": ["answer_relevance"]}],
     "gates": [{"app_name": "support", "metric": "groundedness", "min_score": 0.99}],
+    "segments": ["tier"],
+    "alerts": [{"app_name": "agent", "metric": "solved", "max_drop": 0.05, "window_days": 7}],
     "tables": [
         {
             "model": "evalmart_model_prices",
@@ -39,7 +48,7 @@ def at(second, event):
     return event._replace(timestamp=time, start_timestamp=time)
 
 
-def run_events(name, judge, metrics, second, input_count=3, **settings):
+def run_events(name, judge, metrics, second, input_count=3, app_name="support", **settings):
     created = {"run_name": name, "app_version": name, "judge_name": judge, **settings}
     steps = [("created", created)]
     steps.append(("invocation_ended", {"input_count": input_count, "is_complete": True}))
@@ -48,7 +57,7 @@ def run_events(name, judge, metrics, second, input_count=3, **settings):
         asked = {"request_id": name, "metric_name": metric, "metric": definition}
         steps.append(("metrics_requested", asked | {"judge_name": judge}))
     return [
-        at(second + step, new_event(EventType.RUN, *told, app_name="support", run_id=name))
+        at(second + step, new_event(EventType.RUN, *told, app_name=app_name, run_id=name))
         for step, told in enumerate(steps)
     ]
 
@@ -110,6 +119,56 @@ def foreign_trace():
     ]
 
 
+def agent_run(name, second, **settings):
+    """Two trials of two tasks. Each is a session of its own, and some call a tool."""
+    ids, events = {"app_name": "agent", "run_id": name}, []
+    for number in range(4):
+        record = f"{name}-{number}"
+        own = {"~run.name": name, "~input_id": f"task{number % 2}", "session.id": record}
+        own["evalmart.dataset_row"] = {"tier": "gold" if number % 2 else None}
+        events.append(root(record, f"Task {number % 2}", f"Done in {name}.", own, **ids))
+        if number < len(name) - 3:
+            call = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "look up"}
+            call |= {"gen_ai.tool.call.arguments": {"id": number}, "gen_ai.tool.call.result": "ok"}
+            events.append(span(record, call, parent="root", start_ms=1, **ids))
+        for source, label in {
+            "scorer": "billing",
+            "human": "other" if number else "billing",
+        }.items():
+            events.append(agent_score(record, "intent", second, source=source, label=label))
+    metrics = ["used_tools", "preferred"]
+    return {
+        name: events,
+        f"{name}-run": run_events(name, CORTEX, metrics, second, 4, "agent", **settings),
+    }
+
+
+def agent_score(record, metric, second, value=None, **own):
+    attributes = {f"evalmart.score.{key}": told for key, told in own.items()}
+    attributes |= {
+        "ai.observability.eval_root.metric_name": metric,
+        "ai.observability.eval_root.score": value,
+    }
+    event = new_event(EventType.SCORE, "score", attributes, app_name="agent", record_id=record)
+    return at(second, event)
+
+
+def live_day(day, value):
+    events = []
+    for number in range(40):
+        record = f"live-{day}-{number}"
+        events.append(root(record, app_name="agent", start_ms=day * DAY * 1000))
+        events.append(agent_score(record, "solved", day * DAY, value, source="scorer"))
+    return {f"day-{day}": events}
+
+
+def dataset_change(version, rows, removed_ids=()):
+    events = []
+    log = SimpleNamespace(app_name="agent", name="cases", version=version - 1)
+    write_change(SimpleNamespace(append=events.extend), log, rows, removed_ids)
+    return {f"cases-{version}": [at(version, event) for event in events]}
+
+
 def python_judge_call():
     reply = {"call_id": "c1", "status": "replied", "raw_reply": "{}", "cost_usd": 0.25}
     names = {"request_key": "from-python", "judge_name": OPENAI, "metric_name": "coherence"}
@@ -161,6 +220,10 @@ def deliveries():
             "1": [*first[:-1], *foreign[1:3], failed],
             "2": run_events("a", CORTEX, ["groundedness", "tone"], 0),
             "3": [score("a-0", 0.0, "human", 60), python_judge_call()],
+            **agent_run("first", 400),
+            **live_day(0, 1),
+            **dataset_change(1, [{"input_id": "x", "input": "Hi"}, {"input_id": "y"}]),
+            **dataset_change(3, [{"input_id": "z", "input": "Bye"}]),
         },
         {
             "1": [*first[:-1], *foreign[1:3], failed],
@@ -170,6 +233,9 @@ def deliveries():
             "7": [score("a-0", 1.0, "human", 70), score("a-1", 0.5, "scorer", 71)],
             "8": answer("c", 0, "We never open."),
             **malformed(),
+            **agent_run("second", 500, baseline="first"),
+            **live_day(1, 0),
+            **dataset_change(2, [{"input_id": "x", "input": "Hello"}], ["y"]),
         },
     ]
 

@@ -222,6 +222,21 @@ def test_the_sdk_reads_a_run_as_a_role_that_cannot_build(account):
     assert len(account.logins) == logins
 
 
+def test_a_dataset_is_read_and_changed_through_its_application(account):
+    warehouses.connect("writer")
+    assert evalmart.Dataset("cases").rows() == []
+    with pytest.raises(evalmart.WarehouseError, match="USAGE on the application 'agent'"):
+        evalmart.Dataset("cases", app_name="agent").add([{"input": "Mine now"}])
+    saved = evalmart.Dataset("hours")
+    assert saved.add_records(["a-0"], "At nine.") == 1
+    assert [(row["input"], row["tier"]) for row in saved.rows()] == [("Question 0?", "gold")]
+
+    warehouses.connect("builder")
+    assert [row.get("input") for row in evalmart.Dataset("cases").rows()] == ["Hello", "Bye"]
+    with pytest.raises(evalmart.InputError, match="cannot take records of 'support'"):
+        evalmart.Dataset("cases").add_records(["a-0"])
+
+
 def test_only_the_admin_role_purges_and_nothing_of_the_run_is_left(account):
     selection = purge.Selection("support", "b")
     with pytest.raises(evalmart.WarehouseError, match="only the role EVALMART_ADMIN deletes"):
@@ -235,6 +250,9 @@ def test_only_the_admin_role_purges_and_nothing_of_the_run_is_left(account):
     stored = {
         t[-1]: str(account.duck.cursor().sql(f"from {'.'.join(t)}").fetchall()) for t in tables
     }
+    for filters in ({"session_id": "first-0"}, {"user_id": "nobody"}):
+        found = purge.preview(warehouses.connect("purger"), purge.Selection(**filters))
+        assert found["records"] == ("session_id" in filters)
     assert "We open at nine" in stored["EVENTS"]
     assert not re.search("We open at 9|'b-0'", "".join(stored.values()))
     # Totals by version wait for the next build, which this role cannot start.
