@@ -15,7 +15,7 @@ from pytest import approx
 from evalmart import warehouses
 from tests.consumer.helpdesk import REPOSITORY, Helpdesk, comparable
 from tests.judge_server import JudgeServer, valid_reply
-from tests.snowflake.accounts import new_account
+from tests.snowflake.accounts import grant, new_account
 
 PAGE = (REPOSITORY / "docs/recipes.md").read_text()
 QUERIES = re.findall(r"```sql\n(.*?)```", PAGE, re.DOTALL)
@@ -23,7 +23,7 @@ QUERIES = re.findall(r"```sql\n(.*?)```", PAGE, re.DOTALL)
 JUDGES = {
     "gpt-6-luna": "llama3.1-8b",
     "gpt-6-sol": "llama3.3-70b",
-    "gpt-6-astra": "mistral-large2",
+    "gpt-6-astra": "claude-haiku-4-5",
 }
 
 
@@ -140,6 +140,7 @@ def test_the_snowflake_emulator_gives_the_same_tables(built, tmp_path):
     project = project_of(page, tmp_path)
     with new_account(tmp_path) as account:
         account.cortex = lambda model, prompt, _: json.loads(judge(model, prompt))
+        grant("--builder", "--role", "builder", *(f"--model={name}" for name in JUDGES.values()))
         project.use(account)
         outcome = project.dbt("build")
         assert outcome.named("error") == set(), outcome.printed
