@@ -186,7 +186,10 @@ def test_late_repeated_and_shuffled_batches_give_the_same_tables(
         write_batch(run_events + requests)
         build()
     at_once = tables()
-    assert {name for name, found in at_once.items() if not found} <= {"judge_backlog", "dataset_rows"}
+    assert {name for name, found in at_once.items() if not found} <= {
+        "judge_backlog",
+        "dataset_rows",
+    }
     assert {name for name in at_once if piecemeal[name] != at_once[name]} == set()
 
 

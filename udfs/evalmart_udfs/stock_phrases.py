@@ -14,7 +14,8 @@ _OFFER = (
 )
 _COURTESIES = (
     rf"(?:hi|hello|hey|dear|greetings|welcome|good (?:morning|afternoon|evening|day))(?: {_NAME})?",
-    r"sure(?: thing)?|certainly|of course|absolutely|ok(?:ay)?|alright|got it|understood|unfortunately",
+    r"sure(?: thing)?|certainly|of course|absolutely|ok(?:ay)?|alright|got it|understood",
+    r"unfortunately",
     r"no (?:problem|worries)(?: at all)?|you(?:'re| are) (?:very )?welcome|my pleasure",
     r"(?:(?:that's|that is|what) an? )?(?:good|great|excellent) (?:question|news)",
     rf"(?:many )?thank(?:s| you)(?: (?:so|very) much| a lot| again)?(?: for\b{_TAIL}| {_NAME})?",

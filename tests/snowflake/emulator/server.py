@@ -134,7 +134,9 @@ class Account:
         message, statements = "", re.split(r";\s*\n", body)
         for statement in statements:
             # DDL would commit the transaction, and any other BEGIN opens a nested block.
-            if not re.match("select |insert |update |delete |begin transaction$|commit$", bare(statement)):
+            if not re.match(
+                "select |insert |update |delete |begin transaction$|commit$", bare(statement)
+            ):
                 raise rules.compile_error(f"not within a batch's transaction: {statement[:80]}")
         try:
             for statement in statements:
