@@ -18,7 +18,7 @@ RELEASED = Path(__file__).with_name("surface.txt")
 MODULES = ["evalmart", "evalmart.scorers", "evalmart.importers"] + [
     f"evalmart.compat.{name}" for name in ("promptflow", "trulens", "weave")
 ]
-PUBLIC_MACROS = ("grant_", "revoke_", "audit_", "compare_", "transfer_", "purge")
+PUBLIC_MACROS = ("grant_", "revoke_", "audit_", "compare_", "transfer_", "purge", "rejudge")
 # Other layers of the package call these, but they are not documented.
 INTERNAL = {"invocation", "record_scoring", "state"}
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from evalmart_udfs.sentences import Block, split_blocks, split_sentences
@@ -93,7 +93,7 @@ def _titled_blocks(answer: str) -> Iterator[tuple[Block, str]]:
     """The blocks that may state something, each with the heading or lead-in that it is under."""
     blocks = [block for block in split_blocks(answer) if block.sentences]
     title, is_in_list = "", False
-    for block, following in pairwise([*blocks, None]):
+    for block, following in zip_longest(blocks, blocks[1:]):
         if following and is_sign_off(block.text) and _is_signature(blocks, following):
             return
         *sentences, last = block.sentences

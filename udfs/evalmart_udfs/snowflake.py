@@ -32,21 +32,19 @@ def completion_limit(metric_json: str, fields_json: str) -> str:
 
 
 # Text in, text out. A NULL first argument gives NULL.
-FUNCTIONS: dict[str, Callable[..., str | None]] = {
-    function.__name__: function
-    for function in (
-        *functions.SCORING_FUNCTIONS,
-        functions.most_cost,
-        functions.render_prompt,
-        functions.reply_schema,
-        completion_limit,
-        cortex.read_cortex_reply,
-        *reading.READING_FUNCTIONS,
-        shapes.attributes_under,
-        shapes.text_list,
-        shapes.without_repeats,
-    )
-}
+_TEXT_FUNCTIONS: tuple[Callable[..., str | None], ...] = (
+    *functions.SCORING_FUNCTIONS,
+    functions.most_cost,
+    functions.render_prompt,
+    functions.reply_schema,
+    completion_limit,
+    cortex.read_cortex_reply,
+    *reading.READING_FUNCTIONS,
+    shapes.attributes_under,
+    shapes.text_list,
+    shapes.without_repeats,
+)
+FUNCTIONS = {function.__name__: function for function in _TEXT_FUNCTIONS}
 
 
 def parameters(name: str) -> list[str]:

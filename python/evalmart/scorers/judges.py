@@ -98,8 +98,8 @@ class Judge(Scorer):
             verdict = self._ask(str(self.judge), record)
         if verdict.status != "scored":
             raise NoScoreError(verdict.explanation or verdict.status, verdict.status)
-        given = {"score": verdict.score} if verdict.label is None else {"label": verdict.label}
-        return given | {"explanation": verdict.explanation, "details": verdict.details}
+        key, value = ("score", verdict.score) if verdict.label is None else ("label", verdict.label)
+        return {key: value, "explanation": verdict.explanation, "details": verdict.details}
 
     def summarize(self, score_rows: list[Any]) -> Any:
         """The mean score, or how often each label was given."""

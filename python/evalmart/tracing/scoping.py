@@ -52,7 +52,7 @@ def context(*, session_id: Any = None, user_id: Any = None, **attributes: Any) -
     """
     providers.connect()
     outer, given = current_block(), to_jsonable(attributes)
-    marks = Marks(_name(session_id), _name(user_id), given).over(outer and outer.marks)
+    marks = Marks(_name(session_id), _name(user_id), given).over(outer.marks if outer else None)
     if (record := record_in(current_context())) and record.is_open:
         record.marks = record.marks.over(marks) if record.marks else marks
     token = BLOCK.set(block := Block(marks, outer))

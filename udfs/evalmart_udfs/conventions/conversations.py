@@ -36,10 +36,10 @@ class Conversation(NamedTuple):
 
     def as_data(self) -> dict[str, Any]:
         """The columns of `evalmart__records` that have these names."""
-        calls = self.tool_calls
+        messages, calls = self
         span_ids = [call.span_id for call in calls or ()]
         return {
-            "messages": self.messages and [message.as_data() for message in self.messages],
+            "messages": None if messages is None else [message.as_data() for message in messages],
             "tool_calls": None if calls is None else [call.as_data() for call in calls],
             "tool_call_count": None if calls is None else len(calls),
             "tool_span_ids": span_ids if any(span_ids) else None,

@@ -153,7 +153,7 @@ def main_line(inner: Sequence[Span], root: Span, outlines: dict[str, Outline]) -
     for span in inner:
         children.setdefault(span.parent_span_id, []).append(span)
     waiting = [span for span in inner if outlines[span.event_id].span_type in _ASIDES]
-    within = set()
+    within: set[str] = set()
     while waiting:
         span_id = waiting.pop().span_id
         below = children.pop(span_id, []) if span_id not in (None, root.span_id) else []

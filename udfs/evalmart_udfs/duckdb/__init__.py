@@ -78,8 +78,8 @@ class Plugin(BasePlugin):  # type: ignore[misc]
         register("accept_batch", accept_batch)
         register("error_of", error_of)
         register("publish", publish_copy)
-        for name, function in purge_functions(home).items():
-            register(name, function)
+        for name, step in purge_functions(home).items():
+            register(name, step)
 
 
 _interrupt_query = LocalEnvironment.cancel

@@ -19,7 +19,7 @@ def described(row: Row) -> Row:
     """`row` has a `title`, and the columns of `evalmart__run_comparisons`."""
     title, write = row["title"], formats.score
     if row["source"] == "record":
-        title, write = _MEASURES.get(row["metric_name"], (title, write))  # type: ignore[assignment]
+        title, write = _MEASURES.get(row["metric_name"], (title, write))
     ends = [formats.change(write, row[end]) for end in ("ci_low", "ci_high")]
     return {
         **row,

@@ -78,8 +78,8 @@ def _key(row: Row) -> tuple[str, str, str]:
 
 
 def _recent(tables: Tables, record_ids: Sequence[str]) -> list[Row]:
-    query = "select record_id, timestamp, record_attributes from evalmart__events"
-    query = query + ("where event_type = 'score' and" + among("record_id", record_ids))
+    query = Sql("select record_id, timestamp, record_attributes from evalmart__events")
+    query += "where event_type = 'score' and" + among("record_id", record_ids)
     if built_at := tables.built_at():
         query += Sql("and timestamp > cast(? as timestamp)", str(built_at - _LONGEST_BUILD))
     events = []

@@ -62,8 +62,13 @@ def score_columns(tables: Tables, scores: Sql) -> list[ScoreColumn]:
     )
     return [
         ScoreColumn(
-            *(row[n] for n in ("metric_name", "source", "higher_is_better", "lowest", "highest")),
-            row["is_unit_scale"] and (row["lowest"] or 0) >= 0 and (row["highest"] or 0) <= 1,
+            **{
+                n: row[n]
+                for n in ("metric_name", "source", "higher_is_better", "lowest", "highest")
+            },
+            is_unit=row["is_unit_scale"]
+            and (row["lowest"] or 0) >= 0
+            and (row["highest"] or 0) <= 1,
         )
         for row in sorted(with_scales(tables, found), key=column_order)
     ]
