@@ -105,7 +105,8 @@ def test_with_no_events_the_tables_are_empty_and_a_misspelt_metric_is_named(proj
     assert outcome.exit_code == 0, outcome.printed
     assert "the application 'support' has no run named 'released'" in outcome.printed
     counts = "select sum(estimated_size) as total, count(*) > 15 as is_all from duckdb_tables()"
-    counts += " where table_name != 'evalmart__prices'"
+    # The builds that the tests above made fail stay on record.
+    counts += " where table_name not in ('evalmart__prices', 'evalmart__unfinished_builds')"
     printed = project.run("evalmart", "sql", counts, "--format", "json").stdout
     assert json.loads(printed) == [{"total": 0, "is_all": True}]
 

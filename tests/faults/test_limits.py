@@ -142,7 +142,7 @@ def test_a_small_request_that_grows_to_gigabytes_is_refused(home):
     ("metric", "record"),
     [
         ("coherence", {"output": "é" * 20_000_000}),
-        ("groundedness", {"output": "No. " * 240_000}),
+        ("groundedness", {"output": "Nil. " * 190_000}),
         ("groundedness", {"output": "a.\n" * 240_000 + "B. " * 201 + "Yes! " * 201}),
         ("context_relevance", {"retrieved_contexts": ["x"] * 1_000_000}),
     ],

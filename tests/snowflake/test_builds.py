@@ -28,7 +28,7 @@ OWN_TO_A_BUILD = {"call_id", "build_id", "load_id"}
 # Each is in Snowflake's function reference. Add one only after looking it up there.
 SNOWFLAKE_FUNCTIONS = set(
     """abs ai_complete any_value array_agg array_size avg cast ceil coalesce concat
-    array_to_string object_keys regexp_count
+    array_to_string first_value lead object_keys pi regexp_count tan
     convert_timezone corr count covar_samp
     count_if date_trunc dateadd datediff dense_rank exp flatten floor greatest is_role_in_session
     lag least length listagg ln lower max max_by md5 min min_by nullif percent_rank object_construct
@@ -138,7 +138,11 @@ def test_the_fixture_is_worth_comparing(built):
         "scored",
         "too_long",
         "app_error",
+        "failed",
     }
+    # The rating that is not a number.
+    failed = [row for row in final["evalmart__scores"] if row["status"] == "failed"]
+    assert [(row["record_id"], row["source"]) for row in failed] == [("text", "human")]
 
 
 def test_each_question_is_paid_for_once_with_the_same_prompt(built):

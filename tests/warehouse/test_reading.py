@@ -191,7 +191,8 @@ def test_an_upgrade_reads_everything_again_even_if_its_first_build_is_killed(fol
         connection.execute("update evalmart__records set output = 'the whole thread'")
         connection.execute(
             "insert into evalmart__records by name "
-            "select * exclude (messages, expected_tool_calls, session_id, user_id, trial) "
+            "select * exclude (messages, expected_tool_calls, session_id, user_id, trial, "
+            "table_name) "
             "from int_evalmart__table_records where run_id = 'gone'"
         )
 

@@ -257,12 +257,14 @@ def test_runs_that_different_people_rated_are_compared_pooled():
 def test_any_pair_gives_what_the_table_would():
     app = evalmart.App(None, app_name="gaps", app_version="new")
     found = app.get_run("new").compare(app.get_run("old"))
+    assert found.pop("changed_parameters").isna().all()
+    assert len(app.get_run("new").compare("old")) == len(found)
     stored = evalmart.query("select * from evalmart__run_comparisons where app_name = 'gaps'")
     pd.testing.assert_frame_equal(
         *(frame.sort_values("metric_name", ignore_index=True) for frame in (found, stored))
     )
     with pytest.raises(InputError, match="needs a Run"):
-        app.get_run("new").compare("old")
+        app.get_run("new").compare(7)
 
 
 def test_inputs_of_any_pair_come_worst_first_in_pages():

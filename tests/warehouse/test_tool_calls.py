@@ -239,7 +239,7 @@ def test_a_scorer_gets_the_conversation_that_the_table_has():
 
 def contents():
     tables = ("evalmart__records", "evalmart__tool_calls", "evalmart__sessions")
-    return [rows(f"select columns(c -> c != 'load_id') from {t} order by all") for t in tables]
+    return [rows(f"select columns(lambda c: c != 'load_id') from {t} order by all") for t in tables]
 
 
 def test_late_spans_and_a_deleted_run_give_the_tables_of_a_full_rebuild():

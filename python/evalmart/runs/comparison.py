@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from evalmart.errors import InputError, unknown
 from evalmart.runs import results
 from evalmart.warehouses.macros import Macros
-from evalmart.warehouses.protocol import Warehouse
+from evalmart.warehouses.protocol import Reader, Warehouse
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +27,7 @@ WORST_FIRST = (
 )
 
 
-def compare_runs(warehouse: Warehouse, run_id: str, baseline_run_id: str) -> "pd.DataFrame":
+def compare_runs(warehouse: Reader, run_id: str, baseline_run_id: str) -> "pd.DataFrame":
     """One row per metric and scorer, in the columns of `evalmart__run_comparisons`."""
     macros = Macros(warehouse.dialect)
     query = macros.run_comparisons(macros.run_pair(_PAIR))
@@ -38,7 +38,7 @@ def compare_runs(warehouse: Warehouse, run_id: str, baseline_run_id: str) -> "pd
 
 
 def compare_inputs(
-    warehouse: Warehouse,
+    warehouse: Reader,
     run_id: str,
     baseline_run_id: str,
     *,
@@ -67,7 +67,7 @@ def compare_inputs(
     )
 
 
-def input_overlap(warehouse: Warehouse, run_id: str, baseline_run_id: str) -> "pd.DataFrame":
+def input_overlap(warehouse: Reader, run_id: str, baseline_run_id: str) -> "pd.DataFrame":
     """One row: how many inputs both runs have, and how many are in one of them alone."""
     macros = Macros(warehouse.dialect)
     return warehouse.query(macros.input_overlap(macros.run_pair(_PAIR)), [run_id, baseline_run_id])

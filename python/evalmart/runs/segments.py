@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING
 
 from evalmart.warehouses.macros import Macros
-from evalmart.warehouses.protocol import Warehouse
+from evalmart.warehouses.protocol import Reader
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def compare_segments(warehouse: Warehouse, run_id: str, baseline_run_id: str) -> "pd.DataFrame":
+def compare_segments(warehouse: Reader, run_id: str, baseline_run_id: str) -> "pd.DataFrame":
     """One row per scorer and segment, by metric and then worst first. Empty with no segments."""
     # The names come from the build, which may have had vars that this process cannot see.
     found = warehouse.query(
@@ -30,6 +30,6 @@ def compare_segments(warehouse: Warehouse, run_id: str, baseline_run_id: str) ->
     )
 
 
-def segment_members(warehouse: Warehouse, segment_name: str) -> str:
+def segment_members(warehouse: Reader, segment_name: str) -> str:
     """A query for the `record_id`, `run_id` and `segment_value` of each record under one name."""
     return str(Macros(warehouse.dialect).grouped_record_segments([segment_name]))

@@ -5,9 +5,13 @@ Pages are written for today's tables. Until the next build, an older one is read
 
 import re
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from evalmart.errors import WarehouseError
-from evalmart.warehouses.protocol import Warehouse
+from evalmart.warehouses.protocol import Params, Reader
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _TEXT, _NUMBER = "cast(null as varchar)", "cast(null as double)"
 _FAILURES = {"failed_count": "unscored_count", "pending_count": "0", "inapplicable_count": "0"}
@@ -43,13 +47,17 @@ _READ = re.compile(rf"\b(from|join) ({'|'.join(LATER_COLUMNS)})\b")
 
 
 class LaterColumns:
-    def __init__(self, warehouse: Warehouse) -> None:
+    """A reader whose tables have all of today's columns."""
+
+    def __init__(self, warehouse: Reader) -> None:
         self._warehouse = warehouse
+        self.dialect = warehouse.dialect
         # A column is never removed, so a table that has them all is not looked at again.
         self._whole: set[str] = set()
 
-    def filled_in(self, query: str) -> str:
-        return _READ.sub(lambda found: f"{found[1]} {self._readable(found[2])}", query)
+    def query(self, sql: str, params: Params = None) -> "pd.DataFrame":
+        filled_in = _READ.sub(lambda found: f"{found[1]} {self._readable(found[2])}", sql)
+        return self._warehouse.query(filled_in, params)
 
     def _readable(self, table: str) -> str:
         if table in self._whole:

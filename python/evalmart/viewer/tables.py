@@ -54,11 +54,11 @@ def among(column: str, values: Sequence[Any]) -> Sql:
 class Tables:
     def __init__(self, warehouse: Warehouse) -> None:
         self.warehouse = warehouse
-        self._later = LaterColumns(warehouse)
+        self.reader = LaterColumns(warehouse)
 
     def rows(self, query: Sql | str) -> list[Row]:
         query = Sql(query) if isinstance(query, str) else query
-        return rows_of(self.warehouse.query(self._later.filled_in(query.text), query.values))
+        return rows_of(self.reader.query(query.text, query.values))
 
     def page(self, query: Sql, paging: Paging) -> tuple[list[Row], int, Paging]:
         """Rows, their total, and the page, at most the last. `query` selects `MATCH_COUNT`."""

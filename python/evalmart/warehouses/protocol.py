@@ -21,14 +21,19 @@ class DbtProfile:
     env: Mapping[str, str] = field(default_factory=dict)
 
 
-class Warehouse(Hashable, Protocol):
+class Reader(Hashable, Protocol):
     """Queries take `?` parameters, give lower-case columns and fail with `WarehouseError`."""
 
     dialect: str
-    default_judge: str
 
     def query(self, sql: str, params: Params = None) -> "pd.DataFrame":
         """Read the public tables as the last build left them."""
+
+
+class Warehouse(Reader, Protocol):
+    """Reads, stores and builds."""
+
+    default_judge: str
 
     def is_built(self) -> bool:
         """Whether the public tables exist."""

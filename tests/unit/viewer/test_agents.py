@@ -76,7 +76,7 @@ def test_pages_and_reports_open_on_the_tables_of_an_earlier_release(tmp_path_fac
 
         pages = crawl(client(), urls, per_kind=1)
 
-        assert {url: p.status_code for url, p in pages.items() if p.status_code != 200} == {}
+        assert [text_of(page.text) for page in pages.values() if page.status_code != 200] == []
         assert all(WRONG in shown for shown in reports("desk", "after", baseline_name="before"))
 
 

@@ -10,7 +10,7 @@ from evalmart.runs.segments import compare_segments
 from evalmart.viewer.addresses import Paging
 from evalmart.viewer.optional_tables import rows_if_built, rows_where
 from evalmart.viewer.tables import Sql, Tables, matching
-from evalmart.warehouses.protocol import Warehouse
+from evalmart.warehouses.protocol import Reader
 
 # Working out one page of inputs takes as long as working out ten.
 _PAGES_AT_ONCE = 10
@@ -21,7 +21,7 @@ class Pair:
     def __init__(self, tables: Tables, run_id: str, baseline_run_id: str) -> None:
         self._tables = tables
         self._ids = run_id, baseline_run_id
-        self._build = tables.warehouse, tables.built_at()
+        self._build = tables.reader, tables.built_at()
         self._stored = matching({"run_id": run_id, "baseline_run_id": baseline_run_id})
         built = tables.rows("select * from evalmart__run_comparisons where" + self._stored)
         self._is_built = bool(built)
@@ -68,9 +68,9 @@ def _mirrored(row: Row) -> Row:
 @lru_cache(maxsize=_REMEMBERED)
 def _remembered(
     read: Callable[..., Any],
-    warehouse: Warehouse,
+    reader: Reader,
     built_at: object,
     ids: tuple[str, str],
     **options: Any,
 ) -> list[Row]:
-    return rows_of(read(warehouse, *ids, **options))
+    return rows_of(read(reader, *ids, **options))
