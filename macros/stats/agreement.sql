@@ -76,7 +76,7 @@
     with_juries as (
         {% set jurors = 'over (partition by record_id, ' ~ keys ~ ')' %}
         select *, case
-            when judge_name is distinct from 'jury' then own_cost
+            when coalesce(judge_name, '') != 'jury' then own_cost
             when count(case when status = 'scored' and own_cost is null then 1 end) {{ jurors }} = 0
                 then sum(own_cost) {{ jurors }}
         end as cost_usd

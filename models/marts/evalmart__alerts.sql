@@ -1,4 +1,5 @@
 {% set scorer = 'alert_number, ' ~ evalmart.scorer_columns() %}
+{% set days_apart = dbt.datediff('earlier.day', 'days.day', 'day') | trim %}
 
 with declared as ({{ evalmart.declared_alerts() }}),
 
@@ -41,7 +42,7 @@ totals as (
         on
             days.alert_number = earlier.alert_number
             and {{ evalmart.same_scorer('days', 'earlier') }}
-            and {{ dbt.datediff('earlier.day', 'days.day', 'day') }} between 0 and declared.window_days
+            and {{ days_apart }} between 0 and declared.window_days
     group by days.alert_number, {{ evalmart.scorer_columns('days') }}, days.day, earlier.day = days.day
 ),
 

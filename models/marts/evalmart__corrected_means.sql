@@ -76,6 +76,14 @@ estimated as (
             + squares / (sample_size - 1) / (input_count + 2)
         ) * {{ evalmart.t_quantile('rated_count') }} end as estimate_margin
     from fitted
+),
+
+samples as (
+    select distinct
+        run_id,
+        metric_name
+    from usable
+    where is_sampled
 )
 
 select
@@ -96,10 +104,4 @@ select
     samples.run_id is not null as is_sampled
 from estimated
 inner join {{ ref('evalmart__runs') }} as runs on estimated.run_id = runs.run_id
-left join (
-    select distinct
-        run_id,
-        metric_name
-    from usable
-    where is_sampled
-) as samples on estimated.run_id = samples.run_id and estimated.metric_name = samples.metric_name
+left join samples on estimated.run_id = samples.run_id and estimated.metric_name = samples.metric_name

@@ -50,9 +50,11 @@ select
     quality.mean_score,
     quality.ci_low,
     quality.ci_high,
-    {% for name in ['scored', 'unscored', 'failed', 'pending', 'inapplicable'] %}
-        coalesce(quality.{{ name }}_count, 0) as {{ name }}_count{{ ',' if not loop.last }}
-    {% endfor %}
+    coalesce(quality.scored_count, 0) as scored_count,
+    coalesce(quality.unscored_count, 0) as unscored_count,
+    coalesce(quality.failed_count, 0) as failed_count,
+    coalesce(quality.pending_count, 0) as pending_count,
+    coalesce(quality.inapplicable_count, 0) as inapplicable_count
 from traffic
 left join quality
     on

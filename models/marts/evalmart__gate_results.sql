@@ -17,7 +17,9 @@ metric_names as (
         from {{ ref('evalmart__run_metrics') }}
         where run_id in (select checks.run_id from checks)
         -- End users may be thousands of raters.
-        qualify source != 'human' or row_number() over (partition by run_id, metric_name, source order by judge_name nulls first) = 1
+        qualify
+            source != 'human'
+            or row_number() over (partition by run_id, metric_name, source order by judge_name nulls first) = 1
     ) as scored
     group by run_id
 ),
@@ -63,7 +65,7 @@ select
     limit_value,
     actual_value,
     case
-        when is_checked then is_within_limit and not is_too_small and failure_rule is distinct from 'fails_gate'
+        when is_checked then is_within_limit and not is_too_small and coalesce(failure_rule, '') != 'fails_gate'
     end as is_passed,
     {{ evalmart.gate_reason() }} as reason,
     failed_count,

@@ -15,7 +15,9 @@ outcomes as (
     from {{ ref('evalmart__scores') }} as scores
     inner join pairwise on scores.run_id = pairwise.run_id and {{ evalmart.same_scorer('scores', 'pairwise') }}
     group by scores.run_id, {{ evalmart.scorer_columns('scores') }}
-)
+),
+
+baselines as ({{ evalmart.runs_with_baselines() }})
 
 select
     pairwise.app_name,
@@ -36,4 +38,4 @@ select
     pairwise.failed_count
 from pairwise
 inner join outcomes on pairwise.run_id = outcomes.run_id and {{ evalmart.same_scorer('pairwise', 'outcomes') }}
-left join ({{ evalmart.runs_with_baselines() }}) as baselines on pairwise.run_id = baselines.run_id
+left join baselines on pairwise.run_id = baselines.run_id

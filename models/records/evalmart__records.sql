@@ -10,6 +10,8 @@
 
 with touched as ({{ touched }}),
 
+deleted as ({{ evalmart.deleted_runs() }}),
+
 totals as (
     select
         record_id,
@@ -125,7 +127,7 @@ left join other_text on root.record_id = other_text.record_id
 left join retrieved on root.record_id = retrieved.record_id
 left join sessions on root.record_id = sessions.record_id
 left join users on root.record_id = users.record_id
-left join ({{ evalmart.deleted_runs() }}) as deleted on root.run_id = deleted.run_id
+left join deleted on root.run_id = deleted.run_id
 -- A run's call that was killed half way is no record: starting the run again repeats it.
 where root.is_root and (totals.has_root or root.run_id is null)
 

@@ -10,12 +10,12 @@ with recursive spans as (
     from {{ ref('stg_evalmart__spans') }}
     where
         reading_version = {{ evalmart.reading_version() }}
-        {% if is_incremental() %}
-            and record_id in (
-                select loaded.record_id from {{ ref('stg_evalmart__spans') }} as loaded
-                where loaded.load_id > {{ evalmart.last_read_load() }}
-            )
-        {% endif %}
+    {% if is_incremental() %}
+        and record_id in (
+            select loaded.record_id from {{ ref('stg_evalmart__spans') }} as loaded
+            where loaded.load_id > {{ evalmart.last_read_load() }}
+        )
+    {% endif %}
     qualify row_number() over (partition by record_id, event_id order by batch_id) = 1
 ),
 

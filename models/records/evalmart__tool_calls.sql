@@ -26,7 +26,9 @@ unlisted as (
     {{ evalmart.where_revision_is_new('candidates') }}
 ),
 
-calls as ({{ evalmart.json_items('unlisted', 'tool_calls') }}),
+calls as (
+    {{ evalmart.json_items('unlisted', 'tool_calls') }}
+),
 
 span_ids as (
     select

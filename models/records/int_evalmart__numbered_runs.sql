@@ -33,10 +33,10 @@ select
         partition by runs.app_name
         order by
             coalesce(table_runs.is_superseded, false) desc,
-            case when table_runs.is_superseded then table_runs.last_yielded_at end nulls first,
-            runs.created_at,
-            table_runs.first_yielded_at nulls first,
-            runs.run_name
+            case when table_runs.is_superseded then table_runs.last_yielded_at end asc nulls first,
+            runs.created_at asc,
+            table_runs.first_yielded_at asc nulls first,
+            runs.run_name asc
     ) as run_number
 from {{ ref('int_evalmart__runs') }} as runs
 left join table_runs on runs.run_id = table_runs.run_id

@@ -11,10 +11,11 @@ with asked as (
     from {{ ref('int_evalmart__run_requests') }} as requests
     inner join {{ ref('int_evalmart__runs') }} as runs on requests.run_id = runs.run_id
     where runs.cancelled_at is null
-    qualify row_number() over (
-        partition by requests.run_id, requests.metric_name
-        order by requests.requested_at, requests.request_id, requests.judge_name
-    ) = 1
+    qualify
+        row_number() over (
+            partition by requests.run_id, requests.metric_name
+            order by requests.requested_at, requests.request_id, requests.judge_name
+        ) = 1
 
     union all
 

@@ -1,6 +1,9 @@
 with paired_runs as (
     select * from ({{ evalmart.runs_with_baselines() }}) as baselines
-    where run_id in (select asked.run_id from {{ ref('int_evalmart__asked_metrics') }} as asked where asked.is_pairwise)
+    where run_id in (
+        select asked.run_id from {{ ref('int_evalmart__asked_metrics') }} as asked
+        where asked.is_pairwise
+    )
 )
 
 select

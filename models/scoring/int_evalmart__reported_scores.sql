@@ -14,10 +14,8 @@ reported as (
     -- People type names, so Helpful and helpful are one metric, and Ana and ana one rater. The first spelling stands.
     select
         * replace (
-            {% for name in ['metric_name', 'judge_name'] %}
-                first_value({{ name }}) over (partition by app_name, lower({{ name }}) order by scored_at, event_id)
-                    as {{ name }}{{ ',' if not loop.last }}
-            {% endfor %}
+            first_value(metric_name) over (partition by app_name, lower(metric_name) order by scored_at, event_id) as metric_name,
+            first_value(judge_name) over (partition by app_name, lower(judge_name) order by scored_at, event_id) as judge_name
         )
     from events
     where source = 'human'

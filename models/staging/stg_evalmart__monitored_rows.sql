@@ -1,4 +1,5 @@
 {{ evalmart.track_settings('view') }}
+{% set microseconds = dbt.datediff("cast('2020-01-01' as timestamp)", 'started_at', 'microsecond') | trim %}
 
 with given_rows as (
     select
@@ -15,9 +16,7 @@ keyed as (
     select
         *,
         md5('monitor:' || md5(app_name) || table_name) as table_key,
-        coalesce(
-            cast({{ dbt.datediff("cast('2020-01-01' as timestamp)", 'started_at', 'microsecond') }} as varchar), ''
-        ) as time_key,
+        coalesce(cast({{ microseconds }} as varchar), '') as time_key,
         {{ evalmart.row_keys() }}
     from given_rows
 )
