@@ -22,6 +22,11 @@
     {% set waiting = evalmart.waiting_models(built) %}
     {% if waiting %}
         {% set failure = evalmart.first_failure(results) %}
+        {% if failure and 'Out of Memory Error' in failure %}
+            {% set advice = 'DuckDB ran out of memory. Raise EVALMART_MEMORY_LIMIT, or memory_limit in a profile of your own.' %}
+            {% set failure = failure.split(' Possible solutions')[0] ~ '. ' ~ advice %}
+            {% do log('evalmart: ' ~ advice, info=true) %}
+        {% endif %}
         {% set partial = 'It ran with --empty.' if flags.EMPTY else 'Its selection left tables behind, such as '
             ~ waiting[0] ~ '. Build with `--select package:evalmart`.' %}
         {% do evalmart.record_unfinished('failed' if failure else 'partial', failure or partial, waiting) %}

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 RUNS_FOLDER = "runs"
 # No write takes this long, so an older temporary file was left by a process that died.
 STALE_SECONDS = 3600
+# DuckDB holds up to 2,048 rows of one group several times over, however long they are.
+ROW_GROUP_BYTES = 16_000_000
 
 PARQUET_OPTIONS: dict[str, Any] = {
     "compression": "zstd",
@@ -108,8 +110,9 @@ def write_atomically(table: "pa.Table", path: Path) -> None:
     """A reader sees the whole file or none of it, also after a crash."""
     import pyarrow.parquet as pq
 
+    group_rows = max(1, len(table) * ROW_GROUP_BYTES // max(table.nbytes, ROW_GROUP_BYTES))
     with replacing(path) as file:
-        pq.write_table(table, file, **PARQUET_OPTIONS)
+        pq.write_table(table, file, row_group_size=group_rows, **PARQUET_OPTIONS)
 
 
 @contextmanager

@@ -8,10 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evalmart.events import FORMAT_VERSION, EventType, new_event
-from evalmart.landing.batches import PARQUET_OPTIONS, to_table
+from evalmart.landing.batches import PARQUET_OPTIONS, ROW_GROUP_BYTES, to_table
 
 FILE_BYTES = 64_000_000
-ROW_GROUP_BYTES = 16_000_000
 # Each small table holds a few kilobytes besides its rows.
 _TABLE_OVERHEAD_BYTES = 16_000
 

@@ -42,7 +42,9 @@ class DbtResult:
     @property
     def cause(self) -> str:
         """The first error on one line, without the traceback that dbt's log has."""
-        return " ".join(re.split(r"\n\s*(?:At:|> in macro)", self.errors[0])[0].split())
+        error = re.split(r"\n\s*(?:At:|> in macro|Possible solutions:)", self.errors[0])[0]
+        advice = [notice for notice in self.notices if "ran out of memory" in notice]
+        return " ".join([*error.split(), *advice])
 
 
 def dbt_command(
