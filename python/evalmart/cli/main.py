@@ -1,5 +1,6 @@
 """The `evalmart` program."""
 
+import io
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -62,6 +63,9 @@ def options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # The locale's encoding may lack a character of a traced text.
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app()
     except EvalmartError as error:

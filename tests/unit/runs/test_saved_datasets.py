@@ -134,3 +134,10 @@ def test_the_commands_add_a_file_and_export_a_version(tmp_path):
     assert json.loads(command("export", "faq")) == [second]
     assert "'=1+1" in command("export", "faq@1", "--format", "csv")
     assert json.loads(command("list", "--format", "json"))[0]["row_count"] == 1
+
+
+def test_an_export_is_utf_8_whatever_the_locale(monkeypatch):
+    evalmart.Dataset("cases").add([{"input": "Wer ist Zoë?"}])
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    command = [sys.executable, "-m", "evalmart", "datasets", "export", "cases"]
+    assert json.loads(subprocess.check_output(command))[0]["input"] == "Wer ist Zoë?"
