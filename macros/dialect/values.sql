@@ -8,6 +8,10 @@
 {% macro warehouse_name() %}{{ return(target.type) }}{% endmacro %}
 
 
+{# A node's own `enabled` replaces that of dbt_project.yml, so it must ask this too. #}
+{% macro is_supported() %}{{ return(target.type in ('duckdb', 'snowflake')) }}{% endmacro %}
+
+
 {# The name of one of the functions in evalmart_udfs/functions.py. #}
 {% macro udf(name) %}{{ return(evalmart.dialect('udf')(name)) }}{% endmacro %}
 {% macro duckdb__udf(name) %}{{ return('evalmart_' ~ name) }}{% endmacro %}

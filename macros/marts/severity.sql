@@ -18,7 +18,7 @@
 {# The config of a test that exists only while an entry of the setting has that severity. #}
 {% macro test_of_severity(setting, severity, default) %}
     {% set used = evalmart.as_list(evalmart.setting(setting)) | select('mapping') | map(attribute='severity', default=default) %}
-    {{ config(severity=severity, enabled=severity in used | list and target.type in ('duckdb', 'snowflake')) }}
+    {{ config(severity=severity, enabled=severity in used | list and evalmart.is_supported()) }}
 {% endmacro %}
 
 

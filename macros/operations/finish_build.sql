@@ -1,7 +1,7 @@
 {# The on-run-end hook. It runs in the user's project too, so it does nothing unless one of our models was selected. #}
 {% macro finish_build(results) %}
     {% if not execute %}{{ return('') }}{% endif %}
-    {% if target.type not in ('duckdb', 'snowflake') %}{{ return(evalmart.report_other_adapter()) }}{% endif %}
+    {% if not evalmart.is_supported() %}{{ return(evalmart.report_other_adapter()) }}{% endif %}
     {% set built = [] %}
     {% for result in results
         if result.node.unique_id.startswith('model.evalmart.') and result.status == 'success' and not flags.EMPTY %}

@@ -1,7 +1,7 @@
 {# `evalmart_tracing: false`, for a project that only judges tables. #}
 
 {% macro is_tracing() %}
-    {{ return(evalmart.setting('tracing') | string | lower != 'false') }}
+    {{ return(evalmart.is_supported() and evalmart.setting('tracing') | string | lower != 'false') }}
 {% endmacro %}
 
 
