@@ -17,15 +17,17 @@ on-run-end:
 
 models:
   evalmart:
-    +enabled: &is_supported "{{ (target.type in ('duckdb', 'snowflake')) | as_bool }}"
     +materialized: table
     +on_schema_change: append_new_columns
     +post-hook: "{{ evalmart.protect_model() }}"
     +tags: evalmart
-    staging: {+tags: evalmart_staging}
-    records: {+tags: evalmart_records}
-    scoring: {+tags: evalmart_scoring}
-    marts: {+tags: evalmart_marts}
+    # By folder, because one `enabled` for all would also switch off the hook that explains it.
+    staging:
+      +tags: evalmart_staging
+      +enabled: &is_supported "{{ (target.type in ('duckdb', 'snowflake')) | as_bool }}"
+    records: {+tags: evalmart_records, +enabled: *is_supported}
+    scoring: {+tags: evalmart_scoring, +enabled: *is_supported}
+    marts: {+tags: evalmart_marts, +enabled: *is_supported}
 
 seeds:
   evalmart:
