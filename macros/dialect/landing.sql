@@ -33,18 +33,21 @@
 
 
 {# A query that has no rows, and fails once the data folder is gone or another has taken its place.
-   A reader's filter on a constant column would let DuckDB skip it. #}
+   Every column depends on the error, or a reader's filter would let DuckDB skip it. #}
 {% macro error_if_moved() %}
     {% set folder_id = run_query('select evalmart_folder_id()')[0][0] if execute else '' %}
     select
         {%- for name, type in evalmart.batch_columns().items() %}
-        try_cast(folder_id as {{ type }}) as {{ name }}{{ ',' if not loop.last }}
+        try_cast(refusal as {{ type }}) as {{ name }}{{ ',' if not loop.last }}
         {%- endfor %}
-    from (select max(content) as folder_id from read_text({{ evalmart.movable_paths(['folder.i[d]']) }}))
-    where case
-        when folder_id = {{ evalmart.literal(folder_id) }} then false
-        else error('evalmart: the data folder has moved. Build again, or SET VARIABLE evalmart_home to its path.')
-    end
+    from (
+        select case
+            when max(content) = {{ evalmart.literal(folder_id) }} then cast(null as varchar)
+            else error('evalmart: the data folder has moved. Build again, or SET VARIABLE evalmart_home to its path.')
+        end as refusal
+        from read_text({{ evalmart.movable_paths(['folder.i[d]']) }})
+    )
+    where refusal is not null
 {% endmacro %}
 
 

@@ -20,7 +20,9 @@ UNLISTED = "These are new. If they are meant to be public: python -m tests.compa
 
 def test_the_public_names_are_those_listed():
     current = surface.without_columns()
-    assert sorted(RELEASED - RELEASED_COLUMNS - current) == []
+    # An argument that has gained a default can still be given.
+    accepted = current | {line.replace("=)", ")") for line in current}
+    assert sorted(RELEASED - RELEASED_COLUMNS - accepted) == []
     assert sorted(current - RELEASED) == [], UNLISTED
 
 

@@ -295,7 +295,9 @@ def test_the_snowflake_emulator_gives_the_same_tables(first, tmp_path):
             "corrected_means",
             "metrics",
         ):
-            query = f"select * from evalmart__{name}"
+            # The two judges have different prices.
+            prices = "exclude (cost_per_score_usd, cost_usd)" * (name == "judge_agreement")
+            query = f"select * {prices} from evalmart__{name}"
             assert comparable(warehouse.query(query)) == comparable(first.frame(query)) != [], name
         times = "select started_at from evalmart__record_scores where topic is not null order by 1"
         assert warehouse.query(times).astype(str).equals(first.frame(times).astype(str))

@@ -56,7 +56,8 @@ def test_judging_through_llama_server(url, home):
 
     for metric, reply in zip(metrics, replies, strict=False):
         # Left to itself this model writes no JSON, so the server must have taken the schema.
-        assert next(iter(json.loads(reply["raw_reply"], strict=False))) == "reason"
+        first_key = next(iter(json.loads(reply["raw_reply"], strict=False)))
+        assert first_key == ("analysis" if metric is tone else "reason")
         assert read(metric, reply["raw_reply"])["status"] in ("scored", "out_of_range")
         assert reply["prompt_tokens"] > 50
         assert reply["cost_usd"] > 0

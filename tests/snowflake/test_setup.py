@@ -120,8 +120,8 @@ def test_the_free_check_lists_every_refusal_and_changes_nothing(account, monkeyp
 
     failed = dict(re.findall(r"^FAILED +([\w ]+): (.*)", result.output, re.M))
     assert result.exit_code == 1
-    assert {"evalmart__runs", "evalmart__daily_quality", "Models"} < set(failed)
-    assert "No percentiles" in failed["evalmart__runs"]
+    assert {"int_evalmart__numbered_runs", "evalmart__daily_quality", "Models"} < set(failed)
+    assert "No percentiles" in failed["int_evalmart__numbered_runs"]
     assert "not tried" not in failed["Models"]
     assert re.search("No AI.*could not compile", failed["Judging statement"])
     assert set(account.duck.cursor().sql(tables).fetchall()) ^ before == set()

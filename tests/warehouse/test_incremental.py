@@ -22,7 +22,7 @@ from tests.judge_server import JudgeServer, valid_reply
 from tests.workspace import build, enter, root, rows, set_vars, span
 
 # These say when and in which order things were built, which is what the test varies.
-BOOKKEEPING = ("load_id", "batch_id", "scored_at")
+BOOKKEEPING = ("load_id", "batch_id", "scored_at", "built_at")
 # These keep what happened on the way: repeated events, verdicts on half a record, a stopped build.
 LOGS = {"events", "judge_calls", "daily_spend", "unfinished_builds"}
 MODELS = Path(__file__).parents[2] / "models"

@@ -18,6 +18,7 @@ from evalmart_udfs.metrics.placeholders import (
     placeholder_values,
     sources_of,
 )
+from evalmart_udfs.sentences import split_sentences
 from evalmart_udfs.steps import conversation_steps, has_tool_call, tool_call_steps, tool_results
 from evalmart_udfs.verdict import APP_ERROR, Unscored, Verdict
 
@@ -114,7 +115,10 @@ def _judged_fields(metric: Metric, record: Mapping[str, Any]) -> dict[str, Any]:
             raise Unscored(f"missing_{source}", unread or _why_missing(metric, source, values))
     _check_size(len(to_json(fields)), MAX_CHARACTERS, "characters")
     if metric.kind == "claims":
-        fields |= claim_fields(fields["claims"], _stable_text(values["input"]))
+        if metric.claims_rule == 1:
+            fields["claims"] = split_sentences(fields["claims"])
+        else:
+            fields |= claim_fields(fields["claims"], _stable_text(values["input"]))
         if not fields["claims"]:
             raise Unscored("no_claims", "The output holds no statement to check.")
     if metric.parts_field:

@@ -52,7 +52,7 @@ class Call:
     attributes: Mapping[str, Any] = field(default_factory=dict, repr=False)
     _feedback: list[Feedback] | None = field(default=None, repr=False)
     # Its span and those inside. None for a call that was read back.
-    _spans: list[EventRow] | None = field(default=None, repr=False)
+    _inner: list[EventRow] | None = field(default=None, repr=False)
     _is_stored: bool = field(default=True, repr=False)
 
     @property
@@ -74,8 +74,8 @@ class Call:
         """
         if self.ended_at is None:
             raise InputError(f"{self.op_name} is still streaming. Read it to the end, then score.")
-        if self._spans is None:
-            self._spans = await asyncio.to_thread(span_and_inner, self.record_id, self.span_id)
+        if self._inner is None:
+            self._inner = await asyncio.to_thread(span_and_inner, self.record_id, self.span_id)
         subject = self._subject({**self.inputs, **(additional_scorer_kwargs or {})})
         scoring = Scoring(as_scorer(scorer), subject.row, {*FIELDS, *subject.fields})
         scoring.writer.is_on = self._is_stored
@@ -100,8 +100,8 @@ class Call:
         return {**self.inputs, "output": self.output, SOURCE_CALL_ID: self.id}
 
     def _subject(self, row: Mapping[str, Any]) -> Subject:
-        inner = [span for span in self._spans or () if span["span_id"] != self.span_id]
-        own = next((span for span in self._spans or () if span["span_id"] == self.span_id), None)
+        inner = [span for span in self._inner or () if span["span_id"] != self.span_id]
+        own = next((span for span in self._inner or () if span["span_id"] == self.span_id), None)
         if own is None:
             # It is still streaming, or was purged since it was read.
             unended = FinishedSpan("", self.span_id, None, self.op_name, 0, 0, self.attributes)
@@ -152,7 +152,7 @@ class Watcher:
             started_at=datetime.fromtimestamp(span.start_time / 1e9, UTC),
             inputs=arguments_of(span.attributes),
             attributes=span.attributes,
-            _spans=self._spans,
+            _inner=self._spans,
             _is_stored=record.is_stored,
         )
 

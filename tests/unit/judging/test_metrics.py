@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import jsonschema
@@ -20,7 +21,6 @@ TONE = {"prompt": "{output}", "choices": {"rude": 0, "neutral": 0.5, "polite": 1
 COLUMNS = {"conversation": "As logged.", "tool_calls": "lookup"}
 # As the first release gave them. If one changes, an upgrade pays for every verdict again.
 RELEASED = [
-    ("groundedness", "0b327d12c29a", "d8ad5a45338b"),
     ("hallucination", "2cba4750fdaa", "80709b6c9e59"),
     ("correctness", "e3cc2f7b8d92", "51a0db9253e1"),
     (POLITE | {"description": "x"}, "edb5406f2b3f", "c772649bb9df"),
@@ -228,6 +228,21 @@ def test_a_released_metric_keeps_its_version_and_its_request_keys(metric, versio
     assert (stored["format_version"], stored["version"]) == (1, version)
     planned = plan(metric, output="The shop opens at nine.", metadata=COLUMNS, tool_calls=[CALL])
     assert planned["request_key"][:12] == key
+
+
+def test_groundedness_as_first_released_keeps_its_claims_and_shares_replies_with_todays():
+    def planned(definition, output):
+        record = json.dumps(RECORD | {"output": output})
+        return json.loads(functions.plan_request(definition, JUDGE, record))
+
+    today = describe("groundedness")
+    released = replace(Metric.from_json(today), claims_rule=1)
+    assert released.version == "0b327d12c29a" != Metric.from_json(today).version
+    both = (released.to_json(), today)
+    keys = {planned(one, "The shop opens at nine.")["request_key"][:12] for one in both}
+    assert keys == {"d8ad5a45338b"}
+    claims = [json.loads(planned(one, "Hello! It is open.")["fields"])["claims"] for one in both]
+    assert [len(found) for found in claims] == [2, 1]
 
 
 def test_a_built_in_metric_takes_a_threshold_and_a_jury_without_a_new_question():

@@ -12,4 +12,6 @@ Rate each claim against all contexts together and nothing else. Quote evidence.
 {retrieved_contexts}
 {claims}"""
 
-METRIC = Metric("groundedness", RUBRIC, kind="claims", score_without_contexts=0, is_built_in=True)
+METRIC = Metric(
+    "groundedness", RUBRIC, kind="claims", score_without_contexts=0, is_built_in=True, claims_rule=2
+)

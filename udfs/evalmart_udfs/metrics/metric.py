@@ -56,6 +56,8 @@ class Metric:
     arguments: str | None = None
     threshold: float | None = None
     description: str | None = None
+    # How an answer is cut into claims: 1 takes each sentence, and 2 is the rule of claims.py.
+    claims_rule: int = 1
 
     @cached_property
     def version(self) -> str:
@@ -66,8 +68,11 @@ class Metric:
 
     @cached_property
     def question_version(self) -> str:
-        """What stands for the metric in a request key. A judge's reply serves in any jury."""
-        return replace(self, judges=()).version
+        """What stands for the metric in a request key.
+
+        A judge's reply serves in any jury, and under any rule that gives the same claims.
+        """
+        return replace(self, judges=(), claims_rule=1).version
 
     @cached_property
     def placeholders(self) -> tuple[str, ...]:
