@@ -48,7 +48,8 @@ def test_every_page_opens_and_shows_only_what_the_role_may_see(viewer):
         *("/runs/support/new?q=boom&sort=worst", "/monitoring?traffic=runs", "/traces/turn1"),
     ]
     pages = crawl(viewer, starts, per_kind=1, most=70)
-    assert {url: text_of(p.text) for url, p in pages.items() if p.status_code != 200} == {}
+    failed = [text_of(page.text) for page in pages.values() if page.status_code != 200]
+    assert not failed, failed[0]
     assert not [url for url, page in pages.items() if "payroll" in page.text]
     assert (
         "Gate failed" in pages["/"].text and len(each(pages["/sessions/s1"].text, "article")) == 2

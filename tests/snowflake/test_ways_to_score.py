@@ -7,7 +7,7 @@ import pytest
 from evalmart import warehouses
 from evalmart.errors import BuildError
 from tests import scoring_cases as cases
-from tests.snowflake.accounts import new_account
+from tests.snowflake.accounts import grant, new_account
 from tests.workspace import build, set_vars
 
 JUDGES = ["claude-haiku-4-5", "llama3.1-8b", "llama3.3-70b"]
@@ -20,6 +20,8 @@ def test_every_way_to_score_works_with_cortex(tmp_path):
         account.cortex = lambda model, prompt, _: json.loads(
             cases.reply(JUDGES.index(model), prompt)
         )
+        for model in JUDGES:
+            grant("--builder", "--role", "builder", "--model", model)
         warehouses.connect("builder")
         cases.deliver()
         build()

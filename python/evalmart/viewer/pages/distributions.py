@@ -26,7 +26,8 @@ class _Axis(NamedTuple):
     def bin_of(self, score: str) -> Sql:
         """One rule counts a bar and finds its records. Only the last holds its upper end."""
         place = f"floor(({score} - ?) / ? * {BINS} + 1e-9)"
-        return Sql(f"least({place}, {BINS - 1})", self.low, self.high - self.low)
+        extent = self.low, self.high - self.low
+        return Sql(f"case when {place} < {BINS} then {place} else {BINS - 1} end", *extent, *extent)
 
     def ends(self, number: int) -> tuple[float, float]:
         width = (self.high - self.low) / BINS
