@@ -1,4 +1,4 @@
-{# A query for the records that the daily tables count, each with its UTC day. #}
+{# A query for the records of the changed days, each with its UTC day. #}
 {% macro dated_records() %}
     select
         record_id, app_name, app_version, is_error, latency_ms, total_tokens, cost_usd,
@@ -6,5 +6,6 @@
         run_id is null as is_live
     from {{ ref('evalmart__records') }}
     -- The records of a deleted run stay in their table, but no longer count.
-    where run_id is null or run_id in (select runs.run_id from {{ ref('evalmart__runs') }} as runs)
+    where (run_id is null or run_id in (select runs.run_id from {{ ref('evalmart__runs') }} as runs))
+        and {{ evalmart.is_on_changed_day() }}
 {% endmacro %}

@@ -7,6 +7,21 @@
 {% endmacro %}
 
 
+{# A query for score events. People type names, so Helpful and helpful are one metric, and Ana and ana one rater. #}
+{% macro as_first_spelt(events) %}
+    select * from {{ events }}
+    where source != 'human'
+    union all
+    select
+        * replace (
+            first_value(metric_name) over (partition by app_name, lower(metric_name) order by scored_at, event_id) as metric_name,
+            first_value(judge_name) over (partition by app_name, lower(judge_name) order by scored_at, event_id) as judge_name
+        )
+    from {{ events }}
+    where source = 'human'
+{% endmacro %}
+
+
 {# Aggregate: Pearson's r; NULL, on both warehouses, if either side is constant. #}
 {% macro correlation(one, other) -%}
     case when min({{ one }}) < max({{ one }}) and min({{ other }}) < max({{ other }}) then corr({{ one }}, {{ other }}) end

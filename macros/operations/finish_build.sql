@@ -35,7 +35,9 @@
     {% else %}
         {% do evalmart.record_whole() %}
     {% endif %}
-    {% do evalmart.publish(is_whole=not waiting) %}
+    {% set marks = evalmart.change_marks() %}
+    {% do evalmart.settle_changes(built) %}
+    {% do evalmart.publish(not waiting, [marks.open_from, marks.previous_id] | select | list if marks else []) %}
 {% endmacro %}
 
 

@@ -25,8 +25,8 @@
     {% set own = node.config_call_dict %}
     {% set materialized = own.get('materialized', 'table') %}
     {# A mart holds nothing that the next build cannot compute again. #}
-    {% set is_mart = node.fqn[1] == 'marts' and materialized in ('table', 'view') %}
-    {% set allowed = {'materialized': ['table', 'view'] if is_mart else [materialized]} %}
+    {% set is_mart = node.fqn[1] == 'marts' and materialized in ('table', 'view', 'evalmart_changes') %}
+    {% set allowed = {'materialized': [materialized] + (['table', 'view'] if is_mart else [])} %}
     {% if materialized == 'incremental' %}
         {% do allowed.update({'on_schema_change': [own.get('on_schema_change', 'append_new_columns'), 'fail']}) %}
         {% for key in ['incremental_strategy', 'unique_key', 'incremental_predicates', 'predicates'] %}

@@ -43,6 +43,7 @@
 
 {# What a selection is made from goes last, so a purge that was cut short can be repeated. #}
 {% macro delete_purged(doomed, whole_app) %}
+    {% do evalmart.forget_changes() %}
     {% do evalmart.dialect('forget_replies')(doomed.request_key) %}
     {% for name, table in evalmart.purged_tables() %}
         {% do evalmart.purge_table(table, doomed, none if name == 'evalmart__judge_calls' else whole_app) %}

@@ -41,3 +41,15 @@
     where {{ evalmart.is_final('calls.status') }} and {{ condition }}
     qualify row_number() over (partition by calls.request_key order by calls.called_at, calls.call_id) = 1
 {% endmacro %}
+
+
+{# A request that was cancelled or given up gets its verdict if another record asks the same. #}
+{% macro mark_newly_answered() %}
+    {% set waiting = evalmart.existing('int_evalmart__open_requests') %}
+    {% set answered %}
+        select waiting.record_id from {{ waiting }} as waiting
+        inner join {{ this }} as verdicts on waiting.request_key = verdicts.request_key
+        where waiting.cancelled_at is null or verdicts.called_at <= waiting.cancelled_at
+    {% endset %}
+    {{ evalmart.mark_as_changed(answered) if waiting or not execute }}
+{% endmacro %}

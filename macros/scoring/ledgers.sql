@@ -73,3 +73,26 @@
 
 {# Calls that were stored before attempts had today's rule have none. #}
 {% macro ledger_version() %}{{ return(2) }}{% endmacro %}
+
+
+{# A query for where each of `keys` was first asked, without its text. A call belongs to that application. #}
+{% macro first_requests(keys) %}
+    select
+        request_key, app_name, judge_name, metric_name, record_id, requested_at,
+        estimated_prompt_tokens, estimated_completion_tokens
+    from {{ ref('int_evalmart__judge_requests') }}
+    where fields is not null and request_key in ({{ keys }})
+    qualify row_number() over (partition by request_key order by requested_at, app_name, record_id, metric_name) = 1
+{% endmacro %}
+
+
+{# A query that adds the rubric and the text to such rows. Joining on the time spares reading older text. #}
+{% macro with_question(requests, may_repeat=false) %}
+    select requests.*, asked.metric, asked.fields
+    from {{ ref('int_evalmart__judge_requests') }} as asked
+    inner join {{ requests }} as requests
+        on asked.requested_at = requests.requested_at and asked.request_key = requests.request_key
+        and asked.record_id = requests.record_id and asked.metric_name = requests.metric_name
+    where asked.fields is not null
+    {{ 'qualify row_number() over (partition by requests.request_key order by asked.revision) = 1' if not may_repeat }}
+{% endmacro %}

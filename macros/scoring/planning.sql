@@ -55,6 +55,14 @@
 {% endmacro %}
 
 
+{# A query for the ledger's new rows. `unrequested` is a query for rows of int_evalmart__judge_requests' own. #}
+{% macro new_requests(unrequested, held) %}
+    with unrequested as ({{ unrequested }})
+    select {{ evalmart.as_request({'is_rejudged': 'false'}) }}
+    from ({{ evalmart.planned_requests('unrequested', held) }}) as planned
+{% endmacro %}
+
+
 {# What a request is about. `basis` changes with the other records that it shows: a session's turns, or the baseline's. #}
 {% macro subject_columns() %}
     {{ return(['record_id', 'revision', 'run_id', 'session_key', 'session_input_id', 'baseline_record_id', 'basis']) }}

@@ -19,6 +19,7 @@
     {% if not result.score_count %}
         {% do result.update({'text': 'No score has that status. They have: ' ~ statuses | join(', ') ~ '.'}) %}
     {% elif apply %}
+        {% do evalmart.forget_changes() %}
         {# A reply that an earlier parser could not read is read again, for nothing. #}
         {% do run_query('delete from ' ~ ref('int_evalmart__verdicts') ~ " where status != 'scored' and request_key in ("
             ~ 'select request_key from ' ~ decided ~ ' as decided where is_answered)') %}

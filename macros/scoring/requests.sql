@@ -41,6 +41,12 @@
 {% endmacro %}
 
 
+{# A call without its root is probably still going on, and would have to be judged twice. #}
+{% macro has_ended(records) -%}
+    ({{ records }}.has_root or {{ records }}.started_at < {{ evalmart.seconds_ago(3600) }})
+{%- endmacro %}
+
+
 {# A key that changes no verdict, as text. Today's declaration wins over the `stored` definition. #}
 {% macro todays_setting(metric_name, key, stored) -%}
     case

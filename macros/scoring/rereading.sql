@@ -1,28 +1,32 @@
+{# A query for the requests that an earlier reading of their record made, among those that meet `condition`. #}
+{% macro stale_requests(held, condition='true') %}
+    select
+        stale.{{ evalmart.subject_columns() | join(', stale.') }},
+        stale.metric_name, stale.metric, stale.judge_name, stale.shown_as, stale.metric_version as stored_version,
+        stale.requested_at, stale.is_rejudged, stale.request_key as stored_key,
+        {{ evalmart.json_object({
+            'fields': 'stale.fields', 'status': 'stale.status', 'score': 'stale.score', 'output': 'reread.output',
+        }) }} as stored
+    from (select * from {{ held }} as held where {{ condition }}) as stale
+    inner join {{ ref('evalmart__records') }} as reread
+        on stale.record_id = reread.record_id and reread.reading_version = {{ evalmart.reading_version() }}
+    left join (
+        select * from {{ held }} as held where reading_version >= {{ evalmart.reading_version() }} and {{ condition }}
+    ) as fresh
+        on stale.record_id = fresh.record_id and stale.revision = fresh.revision and stale.metric_name = fresh.metric_name
+    where coalesce(stale.reading_version, 1) < {{ evalmart.reading_version() }}
+        and fresh.record_id is null
+        and (stale.fields is not null or stale.request_key is null)
+{% endmacro %}
+
+
 {#
-    A query for one new row for each request that an earlier reading of its record made. If the text
-    is the same, the row keeps the old key, and so the score. If not, the score is outdated: judging
-    it again is the user's choice. A request that has not gone out yet simply takes the new text.
+    A query for one new row for each of those. If the text is the same, the row keeps the old key, and
+    so the score. If not, the score is outdated: judging it again is the user's choice. A request that
+    has not gone out yet simply takes the new text.
 #}
-{% macro reread_requests(held, calls) %}
-    {% set stale %}
-        (
-            select
-                stale.{{ evalmart.subject_columns() | join(', stale.') }},
-                stale.metric_name, stale.metric, stale.judge_name, stale.shown_as, stale.metric_version as stored_version,
-                stale.requested_at, stale.is_rejudged, stale.request_key as stored_key,
-                {{ evalmart.json_object({
-                    'fields': 'stale.fields', 'status': 'stale.status', 'score': 'stale.score', 'output': 'reread.output',
-                }) }} as stored
-            from {{ held }} as stale
-            inner join {{ ref('evalmart__records') }} as reread
-                on stale.record_id = reread.record_id and reread.reading_version = {{ evalmart.reading_version() }}
-            left join (select * from {{ held }} as fresh where reading_version >= {{ evalmart.reading_version() }}) as fresh
-                on stale.record_id = fresh.record_id and stale.revision = fresh.revision and stale.metric_name = fresh.metric_name
-            where coalesce(stale.reading_version, 1) < {{ evalmart.reading_version() }}
-                and fresh.record_id is null
-                and (stale.fields is not null or stale.request_key is null)
-        )
-    {% endset %}
+{% macro reread_requests(held, condition) %}
+    {% set calls = '(' ~ evalmart.calls_so_far() ~ ')' %}
     {% set outdated = 'The record is now read differently, so the old result is not about its text. '
         ~ '`evalmart rejudge --status outdated` asks again.' %}
     select {{ evalmart.as_request({
@@ -36,7 +40,7 @@
         'requested_at': 'requested_at',
     }) }}
     from (
-        with stale as {{ stale }}
+        with stale as ({{ evalmart.stale_requests(held, condition) }})
         select
             planned.*,
             case

@@ -50,7 +50,9 @@
     {{ run_hooks(pre_hooks) }}
     {% do evalmart.prepare_shared_table(view, evalmart.request_columns()) %}
     {% set columns = evalmart.request_columns() | join(', ') %}
-    {% do run_query('insert into ' ~ table ~ ' (' ~ columns ~ ') select ' ~ columns ~ ' from (' ~ sql ~ ') as new_rows') %}
+    {% for requests in [evalmart.new_requests(sql, table), evalmart.reread_requests(table, evalmart.is_changed('record'))] %}
+        {% do run_query('insert into ' ~ table ~ ' (' ~ columns ~ ') select ' ~ columns ~ ' from (' ~ requests ~ ') as added') %}
+    {% endfor %}
     {% do evalmart.show_shared_table(view, table) %}
     {{ run_hooks(post_hooks) }}
     {{ return({'relations': [view]}) }}
@@ -65,7 +67,8 @@
     {% set error = evalmart.commit_in_turn([evalmart.insert_python_judge_calls(calls)]) %}
     {% if error %}{% do evalmart.fail(error) %}{% endif %}
     {% if evalmart.is_judging() %}
-        {% do evalmart.judge_in_batches(calls, '(' ~ sql ~ ')', this.incorporate(path={'identifier': 'evalmart_answered'})) %}
+        {% set pending = '(' ~ evalmart.with_question('(' ~ sql ~ ')') ~ ')' %}
+        {% do evalmart.judge_in_batches(calls, pending, this.incorporate(path={'identifier': 'evalmart_answered'})) %}
     {% endif %}
     {% do evalmart.show_shared_table(view, calls) %}
     {{ run_hooks(post_hooks) }}

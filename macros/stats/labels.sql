@@ -1,12 +1,15 @@
 {# A query for the scores of metrics that give labels, with people's labels of a record as one. #}
 {% macro given_labels(condition='true') %}
-    {% set scores = ref('evalmart__scores') %}
     select {{ evalmart.pooled_columns() }}, judge_name, label, status
-    from {{ scores }}
-    where {{ condition }} and source != 'human'
-        and metric_name in (select labelled.metric_name from {{ scores }} as labelled where labelled.label is not null)
+    from {{ ref('evalmart__scores') }}
+    where {{ condition }} and source != 'human' and metric_name in ({{ evalmart.metrics_with_labels() }})
     union all
     select {{ evalmart.pooled_columns() }}, null, label, 'scored' from ({{ evalmart.pooled_labels(condition) }}) as majority
+{% endmacro %}
+
+
+{% macro metrics_with_labels() %}
+    select distinct labelled.metric_name from {{ ref('evalmart__scores') }} as labelled where labelled.label is not null
 {% endmacro %}
 
 

@@ -37,13 +37,17 @@
     union all
     select pooled.*
     from ({{ evalmart.pooled_ratings(condition) }}) as pooled
-    inner join (
-        select app_name, metric_name
-        from {{ ref('evalmart__scores') }}
-        where source = 'human' and run_id is not null
-        group by app_name, metric_name
-        having count(distinct coalesce(judge_name, 'anonymous')) > 1
-    ) as shared on pooled.app_name = shared.app_name and pooled.metric_name = shared.metric_name
+    inner join ({{ evalmart.metrics_with_several_raters() }}) as shared
+        on pooled.app_name = shared.app_name and pooled.metric_name = shared.metric_name
+{% endmacro %}
+
+
+{% macro metrics_with_several_raters() %}
+    select app_name, metric_name
+    from {{ ref('evalmart__scores') }}
+    where source = 'human' and run_id is not null
+    group by app_name, metric_name
+    having count(distinct coalesce(judge_name, 'anonymous')) > 1
 {% endmacro %}
 
 

@@ -1,4 +1,6 @@
-with given as ({{ evalmart.given_labels() }}),
+{{ evalmart.changes_with('day') }}
+
+with given as ({{ evalmart.given_labels(evalmart.is_on_changed_day()) }}),
 
 records as ({{ evalmart.dated_records() }}),
 

@@ -1,3 +1,5 @@
+{{ evalmart.changes_with('day') }}
+
 {% set grain = 'day, app_name, app_version, is_live' %}
 
 with records as ({{ evalmart.dated_records() }}),
@@ -17,7 +19,7 @@ traffic as (
     group by {{ grain }}
 ),
 
-scores as ({{ evalmart.scores_with_people_pooled() }}),
+scores as ({{ evalmart.scores_with_people_pooled(evalmart.is_on_changed_day()) }}),
 
 totals as (
     select

@@ -4,8 +4,18 @@ with calls as (
 
 -- Only a judge's latest word counts: a key that was bad yesterday may have been replaced.
 latest_calls as (
-    select * from calls
-    qualify row_number() over (partition by judge_name order by called_at desc) = 1
+    select
+        judge_name,
+        max(called_at) as called_at
+    from calls
+    group by judge_name
+),
+
+halts as (
+    select calls.* from calls
+    inner join latest_calls on calls.judge_name = latest_calls.judge_name and calls.called_at = latest_calls.called_at
+    where calls.status = 'halted'
+    qualify row_number() over (partition by calls.judge_name order by calls.call_id) = 1
 ),
 
 failures as (
@@ -20,20 +30,20 @@ failures as (
 left_over as (
     select
         pending.*,
-        case when latest_calls.status = 'halted' then latest_calls.error end as judge_error,
+        halts.error as judge_error,
         failures.error as own_error,
         case
-            when latest_calls.status = 'halted' and latest_calls.build_id = '{{ invocation_id }}' then 'judge_error'
+            when halts.build_id = '{{ invocation_id }}' then 'judge_error'
             when {{ (not evalmart.is_judging()) | lower }} then 'judging_off'
             when failures.request_key is not null then 'retryable'
             else 'budget'
         end as reason
     from {{ ref('int_evalmart__pending_requests') }} as pending
-    left join latest_calls on pending.judge_name = latest_calls.judge_name
+    left join halts on pending.judge_name = halts.judge_name
     left join failures on pending.request_key = failures.request_key
     where pending.request_key in (
-        select scores.request_key from {{ ref('int_evalmart__judge_scores') }} as scores
-        where scores.status in ('pending', 'retryable')
+        select waiting.request_key from {{ ref('int_evalmart__open_requests') }} as waiting
+        where waiting.is_pending
     )
 )
 

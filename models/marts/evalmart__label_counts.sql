@@ -1,3 +1,5 @@
+{{ evalmart.changes_with('any_run') }}
+
 with labels as (
     select
         given.*,

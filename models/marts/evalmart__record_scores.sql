@@ -1,14 +1,17 @@
--- The texts stay in evalmart__records, since every build makes this table anew.
+{{ evalmart.changes_with('record', has_varying_columns=true) }}
+
+-- The texts stay in evalmart__records, since a new metric makes this table anew.
 {% set kept = [
     'record_id', 'app_name', 'app_version', 'run_id', 'run_name', 'input_id',
     'started_at', 'is_error', 'latency_ms', 'total_tokens', 'cost_usd',
 ] %}
 {% set taken = (kept + ['judge_name', 'unscored_count']) | map('upper') | list %}
+{% set is_changed = evalmart.is_changed('record') %}
 {% set carried = evalmart.carried_columns(taken) %}
 {% set metrics = evalmart.metric_columns(taken) %}
 
 with scores as (
-    {{ evalmart.one_score_per_metric() }}
+    {{ evalmart.one_score_per_metric(is_changed) }}
     union all
     select
         record_id,
@@ -19,7 +22,7 @@ with scores as (
         status,
         null as label
     from {{ ref('evalmart__scores') }}
-    where source = 'human'
+    where source = 'human' and {{ is_changed }}
     union all
     select
         record_id,
@@ -29,7 +32,7 @@ with scores as (
         null as score,
         'scored' as status,
         label
-    from ({{ evalmart.pooled_labels() }}) as majority
+    from ({{ evalmart.pooled_labels(is_changed) }}) as majority
 ),
 
 pivoted as (
@@ -62,3 +65,4 @@ select
     coalesce(pivoted.unscored_count, 0) as unscored_count
 from {{ ref('evalmart__records') }} as records
 left join pivoted on records.record_id = pivoted.record_id
+where {{ evalmart.is_changed('record', 'records.record_id') }}

@@ -1,3 +1,5 @@
+{{ evalmart.changes_with('any_run') }}
+
 with scores as ({{ evalmart.single_and_pooled_scores('run_id is not null') }}),
 
 -- One row for each run and scorer: the mean over inputs, and how many records have which status.

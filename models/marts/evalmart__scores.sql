@@ -1,48 +1,8 @@
-{% set shared %}
-record_id, metric_name, metric_version, higher_is_better, judge_name, score, status, explanation, details, scored_at
-{% endset %}
+{{ evalmart.changes_with('record') }}
 
-{% set judged = [
-    ('int_evalmart__judge_scores', 'request_key', 'shown_as is null'),
-    ('int_evalmart__pairwise_scores', 'request_key', 'true'),
-    ('int_evalmart__jury_scores', 'null', 'true'),
-] %}
-
-with reported as (
-    {% for name, request_key, condition in judged %}
-        select
-            {{ shared }},
-            'judge' as source,
-            cast({{ request_key }} as varchar) as request_key,
-            session_input_id,
-            label,
-            false as is_sampled
-        from {{ ref(name) }}
-        where {{ condition }}
-        union all
-    {% endfor %}
-    select
-        {{ shared | replace('judge_name', 'null as judge_name') }},
-        'rule' as source,
-        null as request_key,
-        null as session_input_id,
-        label,
-        false as is_sampled
-    from {{ ref('int_evalmart__rule_scores') }}
-    union all
-    select
-        {{ shared }},
-        source,
-        null as request_key,
-        null as session_input_id,
-        label,
-        is_sampled
-    from {{ ref('int_evalmart__reported_scores') }}
-),
+with reported as ({{ evalmart.given_scores() }}),
 
 {% if evalmart.setting('feedback') %}
-    rated as ({{ evalmart.feedback_scores('reported') }}),
-
     -- As with events, a rater's latest word counts.
     ratings as (
         select * from (
@@ -50,13 +10,14 @@ with reported as (
             where source = 'human'
             union all
             select
-                {{ shared }},
+                {{ evalmart.score_columns() }},
                 'human' as source,
                 null as request_key,
                 null as session_input_id,
                 label,
                 is_sampled
-            from rated
+            from {{ ref('int_evalmart__table_ratings') }}
+            where state is not null and {{ evalmart.is_changed('record') }}
         ) as given
         qualify row_number() over (
             partition by record_id, metric_name, judge_name order by scored_at desc nulls last, score nulls last, explanation

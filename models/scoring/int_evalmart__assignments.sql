@@ -5,15 +5,29 @@ records.record_id, records.revision, records.run_id, records.session_id,
 metrics.metric_name, metrics.metric, metrics.judge_name, metrics.is_rule, metrics.is_pairwise, metrics.is_for_sessions
 {% endset %}
 
-with asked as (
+with records as (
+    select
+        record_id,
+        revision,
+        run_id,
+        session_id,
+        app_name,
+        app_version,
+        started_at,
+        has_root
+    from {{ ref('evalmart__records') }}
+    where {{ evalmart.is_changed('record') }}
+),
+
+asked as (
     select {{ shared }}
-    from {{ ref('evalmart__records') }} as records
+    from records
     inner join {{ ref('int_evalmart__asked_metrics') }} as metrics on records.run_id = metrics.run_id
 
     union all
 
     select {{ shared }}
-    from {{ ref('evalmart__records') }} as records
+    from records
     inner join {{ ref('int_evalmart__asked_metrics') }} as metrics on records.app_name = metrics.app_name
     where
         records.run_id is null
@@ -23,8 +37,7 @@ with asked as (
         < metrics.sample_limit
         and (metrics.app_version is null or records.app_version = metrics.app_version)
         and (metrics.since_at is null or records.started_at >= metrics.since_at)
-        -- A call without its root is probably still going on, and would have to be judged twice.
-        and (records.has_root or records.started_at < {{ evalmart.seconds_ago(3600) }})
+        and {{ evalmart.has_ended('records') }}
     qualify row_number() over (partition by records.record_id, metrics.metric_name order by metrics.judge_name) = 1
 )
 

@@ -1,4 +1,19 @@
-with assigned as (
+{{ evalmart.changes_with('record') }}
+
+with changed_sessions as (
+    select session_key from {{ ref('int_evalmart__judge_requests') }}
+    where session_key is not null and {{ evalmart.is_changed('record') }}
+),
+
+requests as (
+    select * exclude (metric, fields) from {{ ref('int_evalmart__judge_requests') }}
+    where session_key is null and {{ evalmart.is_changed('record') }}
+    union all
+    select * exclude (metric, fields) from {{ ref('int_evalmart__judge_requests') }}
+    where session_key in (select changed_sessions.session_key from changed_sessions)
+),
+
+assigned as (
     select
         coalesce(session_key, record_id) as subject_id,
         metric_name,
@@ -43,7 +58,7 @@ select
     -- Settings that say nothing of an application's monitors may be another folder's, and cancel nothing.
     requests.run_id is null and monitored_apps.app_name is null
     and {{ (var('evalmart_monitors', none) != []) | lower }} as is_unheard_of
-from {{ ref('int_evalmart__judge_requests') }} as requests
+from requests
 inner join {{ ref('evalmart__records') }} as records
     on requests.record_id = records.record_id and requests.revision = records.revision
 left join {{ ref('int_evalmart__runs') }} as runs on requests.run_id = runs.run_id
@@ -55,3 +70,4 @@ qualify
     and row_number() over (
         partition by {{ subject_id }}, requests.metric_name, requests.judge_name, requests.shown_as {{ newest_first }}
     ) = 1
+    and {{ evalmart.is_changed('record', 'requests.record_id') }}

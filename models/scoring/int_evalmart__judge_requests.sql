@@ -1,5 +1,7 @@
 {{ config(materialized='evalmart_ledger') }}
 
+-- The model selects what has no request yet. Its materialization plans the requests, and stores them.
+-- depends_on: {{ ref('evalmart__records') }}
 {% set held, calls = '(' ~ evalmart.requests_so_far() ~ ')', '(' ~ evalmart.calls_so_far() ~ ')' %}
 
 -- A judge that has only ever refused to start is probably misspelt. Correcting it must take effect.
@@ -14,6 +16,19 @@ unusable_juries as (
     where jury_size is not null and judge_name in (select unusable_judges.judge_name from unusable_judges)
 ),
 
+assigned as (
+    select * from {{ ref('int_evalmart__assignments') }}
+    where not is_rule and is_due
+),
+
+relevant as (
+    select * from {{ held }} as held
+    where run_id is null and {{ evalmart.is_changed('record') }}
+    union all
+    select * from {{ held }} as held
+    where run_id in (select assigned.run_id from assigned)
+),
+
 earlier as (
     select
         held.record_id,
@@ -21,7 +36,7 @@ earlier as (
         held.run_id,
         held.basis,
         held.metric_name,
-        held.metric,
+        case when held.run_id is not null then held.metric end as metric,
         case
             when held.jury_size is null then held.judge_name
             else {{ evalmart.jury_name(evalmart.rubric_version('held.metric_version')) }}
@@ -30,7 +45,7 @@ earlier as (
         case when held.is_rejudged then held.requested_at end as rejudged_at,
         (unusable_judges.judge_name is null and unusable_juries.metric_version is null)
         or coalesce(held.is_rejudged, false) as is_binding
-    from {{ held }} as held
+    from relevant as held
     left join unusable_judges on held.judge_name = unusable_judges.judge_name
     left join unusable_juries on held.metric_version = unusable_juries.metric_version
 ),
@@ -40,34 +55,23 @@ fixed as (
     select * from earlier
     where is_binding and run_id is not null
     qualify row_number() over (partition by run_id, metric_name order by rejudged_at desc nulls last, requested_at asc) = 1
-),
+)
 
-unrequested as (
-    select
-        {% for column in evalmart.subject_columns() %}
-            assigned.{{ column }},
-        {% endfor %}
-        assigned.metric_name,
-        coalesce(fixed.metric, assigned.metric) as metric,
-        coalesce(fixed.judge_name, assigned.judge_name) as judge_name
-    from {{ ref('int_evalmart__assignments') }} as assigned
-    left join fixed on assigned.run_id = fixed.run_id and assigned.metric_name = fixed.metric_name
-    -- An anti-join, because Snowflake refuses a correlated subquery with an OR in its correlation.
-    left join earlier
-        on
-            assigned.record_id = earlier.record_id
-            and assigned.revision = earlier.revision
-            and assigned.metric_name = earlier.metric_name
-            and (earlier.is_binding or assigned.judge_name = earlier.judge_name)
-            and coalesce(assigned.basis = earlier.basis, true)
-    where earlier.record_id is null and not assigned.is_rule and assigned.is_due
-),
-
-planned as ({{ evalmart.planned_requests('unrequested', held) }})
-
-select {{ evalmart.as_request({'is_rejudged': 'false'}) }}
-from planned
-
-union all
-
-{{ evalmart.reread_requests(held, calls) }}
+select
+    {% for column in evalmart.subject_columns() %}
+        assigned.{{ column }},
+    {% endfor %}
+    assigned.metric_name,
+    coalesce(fixed.metric, assigned.metric) as metric,
+    coalesce(fixed.judge_name, assigned.judge_name) as judge_name
+from assigned
+left join fixed on assigned.run_id = fixed.run_id and assigned.metric_name = fixed.metric_name
+-- An anti-join, because Snowflake refuses a correlated subquery with an OR in its correlation.
+left join earlier
+    on
+        assigned.record_id = earlier.record_id
+        and assigned.revision = earlier.revision
+        and assigned.metric_name = earlier.metric_name
+        and (earlier.is_binding or assigned.judge_name = earlier.judge_name)
+        and coalesce(assigned.basis = earlier.basis, true)
+where earlier.record_id is null

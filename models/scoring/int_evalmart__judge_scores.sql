@@ -34,7 +34,8 @@ select
     requests.shown_as,
     requests.jury_size,
     requests.session_input_id,
-    requests.baseline_record_id
+    requests.baseline_record_id,
+    requests.cancelled_at
 from {{ ref('int_evalmart__current_requests') }} as requests
 left join {{ ref('int_evalmart__verdicts') }} as verdicts
     on
@@ -42,3 +43,4 @@ left join {{ ref('int_evalmart__verdicts') }} as verdicts
         -- A cancelled run is frozen, even if another run asks the same question later.
         and (requests.cancelled_at is null or verdicts.called_at <= requests.cancelled_at)
 left join failures on requests.request_key = failures.request_key
+where {{ evalmart.is_changed('record', 'requests.record_id') }}

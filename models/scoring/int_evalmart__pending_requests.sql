@@ -2,9 +2,14 @@
 
 with failures as ({{ evalmart.failed_requests(calls) }}),
 
+requests as (
+    select * from {{ ref('int_evalmart__current_requests') }}
+    where is_wanted and request_key is not null and {{ evalmart.is_changed('record') }}
+),
+
 answered as (
     select distinct request_key from {{ calls }} as calls
-    where {{ evalmart.is_final('status') }}
+    where {{ evalmart.is_final('status') }} and request_key in (select requests.request_key from requests)
 ),
 
 unanswered as (
@@ -17,14 +22,10 @@ unanswered as (
         {{ evalmart.distinct_list('requests.run_id') }} as run_ids,
         min(requests.judge_name) as judge_name,
         min(requests.requested_at) as requested_at
-    from {{ ref('int_evalmart__current_requests') }} as requests
+    from requests
     left join failures on requests.request_key = failures.request_key
     left join answered on requests.request_key = answered.request_key
-    where
-        requests.is_wanted
-        and requests.request_key is not null
-        and answered.request_key is null
-        and not {{ evalmart.is_given_up('failures.attempt_count') }}
+    where answered.request_key is null and not {{ evalmart.is_given_up('failures.attempt_count') }}
     group by requests.request_key
 ),
 
@@ -49,14 +50,11 @@ queue as (
     from spread
 ),
 
--- A call belongs to the application that first asked.
 first_asked as (
     select
         *,
         {{ evalmart.judge_model('judge_name') }} as judge_model
-    from {{ ref('int_evalmart__judge_requests') }}
-    where fields is not null and request_key in (select unanswered.request_key from unanswered)
-    qualify row_number() over (partition by request_key order by requested_at, app_name, record_id) = 1
+    from ({{ evalmart.first_requests('select unanswered.request_key from unanswered') }}) as asked
 )
 
 select
@@ -64,8 +62,7 @@ select
     first_asked.app_name,
     first_asked.judge_name,
     first_asked.metric_name,
-    first_asked.metric,
-    first_asked.fields,
+    first_asked.record_id,
     first_asked.requested_at,
     queue.attempt_count,
     queue.queue_place,

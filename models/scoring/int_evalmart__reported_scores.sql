@@ -4,22 +4,11 @@
 
 with events as (
     select * from {{ ref('stg_evalmart__score_events') }}
+    where source = 'human' or {{ evalmart.is_changed('record') }}
     qualify row_number() over (partition by event_id order by load_id) = 1
 ),
 
-reported as (
-    select * from events
-    where source != 'human'
-    union all
-    -- People type names, so Helpful and helpful are one metric, and Ana and ana one rater. The first spelling stands.
-    select
-        * replace (
-            first_value(metric_name) over (partition by app_name, lower(metric_name) order by scored_at, event_id) as metric_name,
-            first_value(judge_name) over (partition by app_name, lower(judge_name) order by scored_at, event_id) as judge_name
-        )
-    from events
-    where source = 'human'
-)
+reported as ({{ evalmart.as_first_spelt('events') }})
 
 select
     {{ grain }},
@@ -33,6 +22,7 @@ select
     label,
     coalesce(is_sampled, false) as is_sampled
 from reported
+where {{ evalmart.is_changed('record') }}
 qualify row_number() over (
     partition by {{ grain }}
     order by (source = 'imported' and status = 'scored') desc, scored_at desc, event_id desc

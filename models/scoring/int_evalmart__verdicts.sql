@@ -1,26 +1,46 @@
-{{ config(materialized='incremental', incremental_strategy='append') }}
+{{ config(materialized='incremental', incremental_strategy='append', post_hook='{{ evalmart.mark_newly_answered() }}') }}
 
-{% set is_new %}not exists (select 1 from {{ this }} as held where held.request_key = calls.request_key){% endset %}
+{% set open_requests = evalmart.existing('int_evalmart__open_requests') %}
 
-with answered as ({{ evalmart.first_final_calls(is_new if is_incremental() else 'true') }}),
+with wanted as (
+    select request_key from {{ ref('int_evalmart__current_requests') }}
+    where {{ evalmart.is_changed('record') }}
+    {% if open_requests %}
+        union all
+        select request_key from {{ open_requests }}
+    {% endif %}
+),
 
-asked as (
-    select * from {{ ref('int_evalmart__judge_requests') }}
-    where fields is not null and request_key in (select answered.request_key from answered)
-    qualify row_number() over (partition by request_key order by requested_at) = 1
+unread as (
+    select distinct request_key from wanted
+    {% if is_incremental() %}
+        except
+        select request_key from {{ this }}
+        where request_key in (select wanted.request_key from wanted)
+    {% endif %}
+),
+
+calls as ({{ evalmart.first_final_calls('request_key in (select unread.request_key from unread)') }}),
+
+answered as (
+    select
+        asked.*,
+        calls.called_at,
+        calls.status as call_status,
+        calls.error,
+        calls.raw_reply
+    from ({{ evalmart.first_requests('select calls.request_key from calls') }}) as asked
+    inner join calls on asked.request_key = calls.request_key
 ),
 
 replies as (
     select
-        answered.request_key,
-        answered.called_at,
-        answered.status as call_status,
-        coalesce(answered.error, answered.raw_reply) as call_error,
-        {{ evalmart.parse_json(
-            evalmart.udf('read_verdict') ~ "(asked.metric, asked.fields, coalesce(answered.raw_reply, ''))"
-        ) }} as verdict
-    from answered
-    inner join asked on answered.request_key = asked.request_key
+        request_key,
+        called_at,
+        call_status,
+        coalesce(error, raw_reply) as call_error,
+        {{ evalmart.parse_json(evalmart.udf('read_verdict') ~ "(metric, fields, coalesce(raw_reply, ''))") }} as verdict
+    from ({{ evalmart.with_question('answered', may_repeat=true) }}) as asked
 ),
 
 flat as (
@@ -40,3 +60,5 @@ select
     case when call_status = 'replied' then details end as details,
     case when call_status = 'replied' then label end as label
 from flat
+-- Only here, where the judged text has been left behind.
+qualify row_number() over (partition by request_key order by called_at) = 1

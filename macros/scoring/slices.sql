@@ -1,0 +1,52 @@
+{# DuckDB holds the text of a whole statement in memory, so a backlog is planned and judged a slice at a time. #}
+
+{% macro slice_bytes() %}{{ return(48 * 2 ** 20) }}{% endmacro %}
+
+
+{# Stores the rows of `sized`, a query with a `byte_count`, in a temporary table. Returns a query for each slice. #}
+{% macro in_slices(table, sized, order) %}
+    {% set statement %}
+        create or replace temporary table {{ table }} as
+        select *, sum(byte_count) over (order by {{ order }}) // {{ evalmart.slice_bytes() }} as slice_number
+        from ({{ sized }}) as sized
+        order by slice_number
+    {% endset %}
+    {% do run_query(statement) %}
+    {% set slices = [] %}
+    {% for row in run_query('select distinct slice_number from ' ~ table ~ ' order by 1') %}
+        {% do slices.append('select * from ' ~ table ~ ' where slice_number = ' ~ row[0] | int) %}
+    {% endfor %}
+    {{ return(slices) }}
+{% endmacro %}
+
+
+{# The slices of `wanted`, a query with a row for each record_id and metric. A record's rows stay together, and
+   records are taken in the order in which they are stored. #}
+{% macro record_slices(wanted) %}
+    {% do run_query('create or replace temporary table evalmart_wanted as ' ~ wanted) %}
+    {% if not run_query('from evalmart_wanted limit 1') | length %}{{ return([]) }}{% endif %}
+    {% set byte_count -%}
+        coalesce(list_sum(list_transform(retrieved_contexts, lambda context: strlen(context))), 0)
+        {%- for name in ['input', 'output', 'ground_truth_output', 'arguments', 'dataset_row', 'messages', 'tool_calls'] %}
+        + coalesce(strlen({{ name }}), 0)
+        {%- endfor %}
+    {%- endset %}
+    {% set sized %}
+        select
+            wanted.*,
+            records.position,
+            (4000 + coalesce(sessions.byte_count, records.byte_count))
+            * greatest(coalesce(json_array_length(wanted.metric, 'judges'), 1), 1)
+            * case when wanted.baseline_record_id is null then 1 else 4 end as byte_count
+        from evalmart_wanted as wanted
+        inner join (
+            select record_id, rowid as position, {{ byte_count }} as byte_count from {{ ref('evalmart__records') }}
+        ) as records on wanted.record_id = records.record_id
+        left join (
+            select session_key, sum({{ byte_count }}) as byte_count from {{ evalmart.records_in_sessions() }}
+            where session_key in (select session_key from evalmart_wanted where session_key is not null)
+            group by session_key
+        ) as sessions on wanted.session_key = sessions.session_key
+    {% endset %}
+    {{ return(evalmart.in_slices('evalmart_wanted', sized, 'position')) }}
+{% endmacro %}
