@@ -7,6 +7,7 @@ NAMES = [
     "peers.tracing",
     "peers.leaderboard",
     "build",
+    "growth",
     "latency",
     "compaction",
     "judge_throughput",

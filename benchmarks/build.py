@@ -66,6 +66,7 @@ class Cost(NamedTuple):
     cpu: float
     wall: float
     gigabytes: float
+    megabytes: float
 
     def __str__(self) -> str:
         return f"{self.cpu:7.1f} s CPU {self.wall:7.1f} s wall {self.gigabytes:5.2f} GB"
@@ -77,7 +78,8 @@ def measure(*command: object) -> Cost:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command[0]} failed")
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - began, usage.ru_maxrss / 1e6)
+    cpu, wall = usage.ru_utime + usage.ru_stime, time.perf_counter() - began
+    return Cost(cpu, wall, usage.ru_maxrss / 1e6, usage.ru_oublock * 512 / 1e6)
 
 
 def dbt_build(scratch: Path) -> Cost:

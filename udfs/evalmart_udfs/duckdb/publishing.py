@@ -84,7 +84,7 @@ def publish(connection: duckdb.DuckDBPyConnection, home: Path, plan_json: str) -
 def _update_a_copy(
     connection: duckdb.DuckDBPyConnection, plan: _Plan, published: Path, draft: Path
 ) -> int | None:
-    """Make the draft from an earlier file. Returns the rows that it took, or None if none will do."""
+    """Make the draft from an earlier file. Returns the rows written, or None if none will do."""
     if spares.take(published, draft) and (count := _update(connection, plan, draft)) is not None:
         return count
     if not (plan.known_ids and published.exists()):

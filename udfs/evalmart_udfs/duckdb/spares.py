@@ -19,7 +19,9 @@ def are_usable_in(home: Path) -> bool:
     if sys.platform != "linux":
         return False
     with suppress(OSError):
-        mounts = (line.split() for line in os.fsdecode(Path("/proc/mounts").read_bytes()).split("\n"))
+        mounts = (
+            line.split() for line in os.fsdecode(Path("/proc/mounts").read_bytes()).split("\n")
+        )
         kinds = {Path(mount[1].replace("\\040", " ")): mount[2] for mount in mounts if mount}
         holder = next((folder for folder in (home, *home.parents) if folder in kinds), home)
         return kinds.get(holder) in _LOCAL_FILE_SYSTEMS
