@@ -83,8 +83,8 @@ def run_events(run_id: str) -> list[Event]:
     return [run_event("bench", run_id, *step) for step in steps]
 
 
-def write_history(source: Iterator[Event]) -> None:
-    run_ids = [new_id() for _ in range(int(JUDGED * 0.3) // RUN_SIZE)]
+def write_history(source: Iterator[Event], count: int) -> None:
+    run_ids = [new_id() for _ in range(count * 3 // 10 // RUN_SIZE)]
     in_runs = (span for run_id in run_ids for span in in_run(source, run_id))
     write_spans(in_runs, 3 * RUN_SIZE * len(run_ids))
     write_batch([event for run_id in run_ids for event in run_events(run_id)])
@@ -93,7 +93,7 @@ def write_history(source: Iterator[Event]) -> None:
         for span in source
         for age in [(int(str(span.record_id), 16) % 90 + 1) * DAY]
     )
-    write_spans(earlier, 3 * (JUDGED - RUN_SIZE * len(run_ids)))
+    write_spans(earlier, 3 * (count - RUN_SIZE * len(run_ids)))
 
 
 def multiply(home: Path, count: int) -> None:
@@ -126,9 +126,11 @@ def build(home: Path, source: Iterator[Event], record_count: int, server: JudgeS
 def compare(folder: Path, counts: list[int], server: JudgeServer) -> None:
     small, large, source = folder / "small", folder / "large", spans(random.getrandbits(32))
     if not large.exists():
-        build(small, source, 100, server)
+        os.environ["EVALMART_HOME"] = str(small)
+        write_history(source, 100)
+        build(small, source, 0, server)
         os.environ["EVALMART_HOME"] = str(large)
-        write_history(source)
+        write_history(source, JUDGED)
         print(f"judging {JUDGED:,} records  {build(large, source, 0, server)}")
         size = sum(path.stat().st_size for path in large.rglob("*") if path.is_file())
         check("data folder, KB a record", size / JUDGED / 1000, most=15)

@@ -42,6 +42,14 @@
 {% endmacro %}
 
 
+{# A query for the rows of a table whose `key` is among `keys`. Rows lie in the order of `time`, so finding
+   their times first lets the warehouse skip the text of all older rows. #}
+{% macro rows_with(table, key, keys, time) %}
+    select * from {{ table }}
+    where ({{ key }}, {{ time }}) in (select {{ key }}, {{ time }} from {{ table }} as located where {{ key }} in ({{ keys }}))
+{% endmacro %}
+
+
 {% macro day_key(app_name='app_name', day='day', is_live='is_live') -%}
     {{ evalmart.digest([app_name, day, is_live]) }}
 {%- endmacro %}

@@ -101,8 +101,9 @@
 
 {# A query for one score per record and metric among those that meet `condition`, leaving out people's: the
    jury's, else the judge's or rule's, else the latest. Those are unique already, which spares most rows the sort. #}
-{% macro one_score_per_metric(condition='true') %}
-    {% set columns, scores = 'record_id, metric_name, source, judge_name, score, status, label', ref('evalmart__scores') %}
+{% macro one_score_per_metric(condition='true', among=none) %}
+    {% set columns = 'record_id, metric_name, source, judge_name, score, status, label' %}
+    {% set scores = among or ref('evalmart__scores') %}
     select {{ columns }} from {{ scores }} as judged
     where {{ condition }} and source = 'judge' and judge_name = 'jury'
     union all

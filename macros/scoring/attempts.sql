@@ -35,10 +35,10 @@
 {%- endmacro %}
 
 
-{# A query for the call that gives each request its verdict, among the calls that meet `condition`. #}
-{% macro first_final_calls(condition='true') %}
-    select * from {{ ref('evalmart__judge_calls') }} as calls
-    where {{ evalmart.is_final('calls.status') }} and {{ condition }}
+{# A query for the call that gives each request its verdict. `keys` is a query for request keys. #}
+{% macro first_final_calls(keys) %}
+    select * from ({{ evalmart.rows_with(ref('evalmart__judge_calls'), 'request_key', keys, 'called_at') }}) as calls
+    where {{ evalmart.is_final('calls.status') }}
     qualify row_number() over (partition by calls.request_key order by calls.called_at, calls.call_id) = 1
 {% endmacro %}
 

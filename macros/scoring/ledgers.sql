@@ -81,7 +81,7 @@
         request_key, app_name, judge_name, metric_name, record_id, requested_at,
         estimated_prompt_tokens, estimated_completion_tokens
     from {{ ref('int_evalmart__judge_requests') }}
-    where fields is not null and request_key in ({{ keys }})
+    where request_key in ({{ keys }})
     qualify row_number() over (partition by request_key order by requested_at, app_name, record_id, metric_name) = 1
 {% endmacro %}
 

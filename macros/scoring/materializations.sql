@@ -8,13 +8,13 @@
     {% set is_old = 'coalesce(reading_version, 1) < ' ~ evalmart.reading_version() %}
     {% set old = 'select record_id from ' ~ ledger ~ ' where ' ~ is_old ~ ' and ' ~ evalmart.is_changed('record') %}
     {% for slice in evalmart.record_slices(sql) %}
-        {% do evalmart.store_requests(ledger, evalmart.new_requests(slice, ledger)) %}
+        {% do evalmart.store_requests(ledger, evalmart.new_requests(slice.query, ledger, evalmart.records_between(slice))) %}
     {% endfor %}
     {% if run_query(old ~ ' limit 1') | length %}
         {% set stale = evalmart.stale_requests(ledger, 'record_id in (' ~ old ~ ')') %}
         {% for slice in evalmart.record_slices('select * exclude (stored) from (' ~ stale ~ ')') %}
-            {% set is_in_slice = 'record_id in (select record_id from (' ~ slice ~ '))' %}
-            {% do evalmart.store_requests(ledger, evalmart.reread_requests(ledger, is_in_slice)) %}
+            {% set is_in_slice = 'record_id in (select record_id from (' ~ slice.query ~ '))' %}
+            {% do evalmart.store_requests(ledger, evalmart.reread_requests(ledger, is_in_slice, evalmart.records_between(slice))) %}
         {% endfor %}
     {% endif %}
     {% do run_query('drop table evalmart_wanted') %}
@@ -85,7 +85,7 @@
                 request_key, app_name, judge_name, metric_name, usd_per_credit,
                 {{ evalmart.udf('call_judges') }}({{ evalmart.judge_request('spent_usd_today', 'pending_count') }}) as reply
             from (
-                from ({{ evalmart.with_question('(' ~ slice ~ ')') }})
+                from ({{ evalmart.with_question('(' ~ slice.query ~ ')') }})
                 order by queue_place
                 -- Without a limit, the sort of a subquery may be optimized away.
                 limit 1000000000000

@@ -2,11 +2,12 @@
     A query that plans the requests for each row of `wanted`: the `subject_columns`, a metric_name, metric
     and judge_name, and the columns in `keep`. `held` is a relation of the requests so far. A row becomes
     one request for each judge of a jury and each order of a pair, unless `is_seated` says that it is one.
+    `records` may narrow evalmart__records to a part that holds the wanted ones.
 
     Asking again after a bad reply takes a new key, since a reply is stored once for each. `first_key`
     is then the key that the text itself gives, and the same question goes to the newest key from there on.
 #}
-{% macro planned_requests(wanted, held, keep=[], is_seated=false) %}
+{% macro planned_requests(wanted, held, keep=[], is_seated=false, records=none) %}
     {% set kept = evalmart.subject_columns() + ['metric_name', 'metric'] + keep %}
     {% set of_seat = ['judge_name', 'shown_as', 'jury_size', 'version', 'higher_is_better'] %}
     {% set planned %}
@@ -22,7 +23,7 @@
             inner join seats on wanted.metric = seats.metric and wanted.judge_name = seats.asked_judge
                 {{ 'and wanted.judge_name = seats.judge_name and wanted.shown_as is not distinct from seats.shown_as'
                     if is_seated }}
-            inner join {{ ref('evalmart__records') }} as records
+            inner join {{ records or ref('evalmart__records') }} as records
                 on wanted.record_id = records.record_id and wanted.revision = records.revision
             {{ evalmart.join_judged_texts(wanted) }}
         )
@@ -56,10 +57,10 @@
 
 
 {# A query for the ledger's new rows. `unrequested` is a query for rows of int_evalmart__judge_requests' own. #}
-{% macro new_requests(unrequested, held) %}
+{% macro new_requests(unrequested, held, records=none) %}
     with unrequested as ({{ unrequested }})
     select {{ evalmart.as_request({'is_rejudged': 'false'}) }}
-    from ({{ evalmart.planned_requests('unrequested', held) }}) as planned
+    from ({{ evalmart.planned_requests('unrequested', held, records=records) }}) as planned
 {% endmacro %}
 
 

@@ -70,7 +70,7 @@
                         and {{ evalmart.picked(evalmart.pick(verdict, ['status']), ['status'], 'status') }} = 'scored' then 1
                     else 0
                 end as is_good
-            from ({{ evalmart.first_final_calls('request_key in (select request_key from ' ~ planned ~ ')') }}) as first_calls
+            from ({{ evalmart.first_final_calls('select request_key from ' ~ planned) }}) as first_calls
             inner join {{ planned }} as asked on first_calls.request_key = asked.request_key
             union all
             select request_key, 0 from ({{ evalmart.failed_requests(calls) }}) as failures

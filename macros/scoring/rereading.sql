@@ -25,7 +25,7 @@
     so the score. If not, the score is outdated: judging it again is the user's choice. A request that
     has not gone out yet simply takes the new text.
 #}
-{% macro reread_requests(held, condition) %}
+{% macro reread_requests(held, condition, records=none) %}
     {% set calls = '(' ~ evalmart.calls_so_far() ~ ')' %}
     {% set outdated = 'The record is now read differently, so the old result is not about its text. '
         ~ '`evalmart rejudge --status outdated` asks again.' %}
@@ -55,7 +55,7 @@
                 else 'outdated'
             end as outcome
         from ({{ evalmart.planned_requests(
-            'stale', held, ['requested_at', 'is_rejudged', 'stored_key', 'stored_version', 'stored'], is_seated=true
+            'stale', held, ['requested_at', 'is_rejudged', 'stored_key', 'stored_version', 'stored'], is_seated=true, records=records,
         ) }}) as planned
         left join (select distinct request_key from {{ calls }} as calls where status != 'halted') as sent
             on planned.stored_key = sent.request_key

@@ -3,7 +3,8 @@
 {% macro slice_bytes() %}{{ return(48 * 2 ** 20) }}{% endmacro %}
 
 
-{# Stores the rows of `sized`, a query with a `byte_count`, in a temporary table. Returns a query for each slice. #}
+{# Stores the rows of `sized`, a query with a `byte_count`, in a temporary table. Returns each slice's
+   `query`, and the `first` and `last` of its values of `order`. #}
 {% macro in_slices(table, sized, order) %}
     {% set statement %}
         create or replace temporary table {{ table }} as
@@ -13,8 +14,11 @@
     {% endset %}
     {% do run_query(statement) %}
     {% set slices = [] %}
-    {% for row in run_query('select distinct slice_number from ' ~ table ~ ' order by 1') %}
-        {% do slices.append('select * from ' ~ table ~ ' where slice_number = ' ~ row[0] | int) %}
+    {% for number, first, last in run_query(
+        'select slice_number, min(' ~ order ~ '), max(' ~ order ~ ') from ' ~ table ~ ' group by 1 order by 1'
+    ) %}
+        {% set query = 'select * from ' ~ table ~ ' where slice_number = ' ~ number | int %}
+        {% do slices.append({'query': query, 'first': first | int, 'last': last | int}) %}
     {% endfor %}
     {{ return(slices) }}
 {% endmacro %}
@@ -24,7 +28,10 @@
    records are taken in the order in which they are stored. #}
 {% macro record_slices(wanted) %}
     {% do run_query('create or replace temporary table evalmart_wanted as ' ~ wanted) %}
-    {% if not run_query('from evalmart_wanted limit 1') | length %}{{ return([]) }}{% endif %}
+    {% set first, last = run_query(
+        'select min(rowid), max(rowid) from ' ~ ref('evalmart__records') ~ ' semi join evalmart_wanted using (record_id)'
+    )[0] %}
+    {% if first is none %}{{ return([]) }}{% endif %}
     {% set byte_count -%}
         coalesce(list_sum(list_transform(retrieved_contexts, lambda context: strlen(context))), 0)
         {%- for name in ['input', 'output', 'ground_truth_output', 'arguments', 'dataset_row', 'messages', 'tool_calls'] %}
@@ -40,7 +47,8 @@
             * case when wanted.baseline_record_id is null then 1 else 4 end as byte_count
         from evalmart_wanted as wanted
         inner join (
-            select record_id, rowid as position, {{ byte_count }} as byte_count from {{ ref('evalmart__records') }}
+            select record_id, position, {{ byte_count }} as byte_count
+            from {{ evalmart.records_between({'first': first | int, 'last': last | int}) }}
         ) as records on wanted.record_id = records.record_id
         left join (
             select session_key, sum({{ byte_count }}) as byte_count from {{ evalmart.records_in_sessions() }}
@@ -50,3 +58,9 @@
     {% endset %}
     {{ return(evalmart.in_slices('evalmart_wanted', sized, 'position')) }}
 {% endmacro %}
+
+
+{# A join on the id alone would read the text of every record. #}
+{% macro records_between(slice) -%}
+    (select *, rowid as position from {{ ref('evalmart__records') }} where rowid between {{ slice.first }} and {{ slice.last }})
+{%- endmacro %}

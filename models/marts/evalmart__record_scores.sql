@@ -10,8 +10,13 @@
 {% set carried = evalmart.carried_columns(taken) %}
 {% set metrics = evalmart.metric_columns(taken) %}
 
-with scores as (
-    {{ evalmart.one_score_per_metric(is_changed) }}
+with changed as (
+    select * from {{ ref('evalmart__scores') }}
+    where {{ is_changed }}
+),
+
+scores as (
+    {{ evalmart.one_score_per_metric(among='changed') }}
     union all
     select
         record_id,
@@ -21,8 +26,8 @@ with scores as (
         score,
         status,
         null as label
-    from {{ ref('evalmart__scores') }}
-    where source = 'human' and {{ is_changed }}
+    from changed
+    where source = 'human'
     union all
     select
         record_id,

@@ -1,6 +1,15 @@
 {{ config(materialized='view') }}
 
-with failures as ({{ evalmart.failed_requests(ref('evalmart__judge_calls')) }})
+with failures as ({{ evalmart.failed_requests(ref('evalmart__judge_calls')) }}),
+
+requests as (
+    select * from {{ ref('int_evalmart__current_requests') }}
+    where {{ evalmart.is_changed('record') }}
+),
+
+verdicts as (
+    {{ evalmart.rows_with(ref('int_evalmart__verdicts'), 'request_key', 'select request_key from requests', 'called_at') }}
+)
 
 select
     requests.record_id,
@@ -36,11 +45,10 @@ select
     requests.session_input_id,
     requests.baseline_record_id,
     requests.cancelled_at
-from {{ ref('int_evalmart__current_requests') }} as requests
-left join {{ ref('int_evalmart__verdicts') }} as verdicts
+from requests
+left join verdicts
     on
         requests.request_key = verdicts.request_key
         -- A cancelled run is frozen, even if another run asks the same question later.
         and (requests.cancelled_at is null or verdicts.called_at <= requests.cancelled_at)
 left join failures on requests.request_key = failures.request_key
-where {{ evalmart.is_changed('record', 'requests.record_id') }}

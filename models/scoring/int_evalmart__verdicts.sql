@@ -20,7 +20,7 @@ unread as (
     {% endif %}
 ),
 
-calls as ({{ evalmart.first_final_calls('request_key in (select unread.request_key from unread)') }}),
+calls as ({{ evalmart.first_final_calls('select unread.request_key from unread') }}),
 
 answered as (
     select

@@ -3,6 +3,12 @@ models:
     description: >
       One row per call to a judge, with its raw reply: the spend ledger. It is only ever appended
       to, and `--full-refresh` leaves it alone.
+    data_tests:
+      - evalmart.unique_key:
+          name: unique_evalmart__judge_calls_call_id
+          arguments:
+            columns: [call_id]
+            new_by: build_id
     columns:
       - name: request_key
         description: '{{ doc("evalmart_request_key") }}'
@@ -14,7 +20,7 @@ models:
         description: '{{ doc("evalmart_metric_name") }}'
       - name: call_id
         description: The call's id. A reply taken from the journal keeps it, so it is counted once.
-        data_tests: [unique, not_null]
+        data_tests: [not_null]
       - name: status
         description: "`replied`, `refused`, `truncated`, `too_long` or `rejected`, which are final; `failed`, which a later build retries; or `halted`, when the judge cannot be used at all."
       - name: raw_reply
