@@ -83,7 +83,7 @@
         'update ' ~ table ~ " set open_from = 0, previous_id = null, build_id = null where build_id is distinct from '"
         ~ invocation_id ~ "'"
     ) %}
-    {% for name, node in evalmart.own_models().items() %}
+    {% for name, node in evalmart.own_models().items() if node.config.materialized != 'ephemeral' %}
         {# A project may have made a view or a plain table of a mart, which then needs every row. #}
         {% set own = node.config_call_dict.get('materialized') %}
         {% if (name not in built and evalmart.existing(name)) or (own == 'evalmart_changes' != node.config.materialized) %}

@@ -1,7 +1,7 @@
 {# The model selects rows with a `state`, a digest of their key and of all that they depend on. A new state gets
    the open `change_id`. So does one that has gone, whose row stays for a while with no state. #}
 {% materialization evalmart_states, default %}
-    {% set relation, marks = this.incorporate(type='table'), evalmart.change_marks() %}
+    {% set relation, marks = this.incorporate(type='table'), evalmart.change_marks() or {'change_id': 0} %}
     {{ run_hooks(pre_hooks) }}
     {% if marks.open_from and load_cached_relation(this) %}
         {% set current = make_temp_relation(relation) %}

@@ -1,8 +1,10 @@
 {# Conditions that keep a model to the rows that may have changed. #}
 
-{% macro open_from() -%}
-    (select max(open_from) from {{ ref('int_evalmart__change_marks') }})
-{%- endmacro %}
+{# With `--defer` the marks may be another target's, which say nothing of what this one has. #}
+{% macro open_from() %}
+    {% set marks = ref('int_evalmart__change_marks') %}
+    {{ return('(select max(open_from) from ' ~ marks ~ ')' if evalmart.existing('int_evalmart__change_marks') else '0') }}
+{% endmacro %}
 
 
 {# A table changes with each `record`, `run` or `day`, or as a whole with `any_run`. #}

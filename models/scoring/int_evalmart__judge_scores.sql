@@ -1,4 +1,4 @@
-{{ config(materialized='view') }}
+{{ config(materialized='ephemeral') }}
 
 with failures as ({{ evalmart.failed_requests(ref('evalmart__judge_calls')) }}),
 

@@ -1,4 +1,4 @@
-{{ config(materialized='view') }}
+{{ config(materialized='ephemeral') }}
 
 {% set shared = 'record_id, metric_name, metric_version, higher_is_better, jury_size, session_input_id, baseline_record_id' %}
 {% set of_member = 'judge_name, score, label, status, explanation, details, scored_at' %}

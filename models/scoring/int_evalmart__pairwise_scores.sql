@@ -1,4 +1,4 @@
-{{ config(materialized='view') }}
+{{ config(materialized='ephemeral') }}
 
 {% set verdicts = [] %}
 {% for call in ['as_b', 'as_a'] %}

@@ -1,4 +1,4 @@
-{{ config(materialized='view') }}
+{{ config(materialized='ephemeral') }}
 
 {% set grain = 'record_id, app_name, metric_name, metric_version, source, judge_name' %}
 

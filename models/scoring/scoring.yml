@@ -67,9 +67,13 @@ models:
       One row per record of a run that asks for a pairwise metric and has a baseline, with the
       baseline's record of the same input.
 
+  - name: int_evalmart__record_states
+    description: >
+      One row per record, with a digest of all that its scores depend on and the change that last altered it.
+
   - name: int_evalmart__assignments
     description: >
-      One row per record and metric that a run or a monitor wants scored.
+      One row per changed record and metric that a run or a monitor wants scored.
 
   - name: int_evalmart__rule_scores
     description: >
@@ -100,7 +104,11 @@ models:
 
   - name: int_evalmart__judge_scores
     description: >
-      One row per current request: the score, or why there is none.
+      One row per current request of a changed record: the score, or why there is none.
+
+  - name: int_evalmart__open_requests
+    description: >
+      One row per current request that has no verdict. A record stays changed while one is pending.
 
   - name: int_evalmart__pairwise_scores
     description: >

@@ -3,6 +3,9 @@ unit_tests:
     model: int_evalmart__judge_scores
     config: &only_here
       enabled: "{{ project_name == 'evalmart' }}"
+    overrides: &all_rows
+      macros:
+        evalmart.is_changed: "true"
     given:
       - input: ref('int_evalmart__current_requests')
         format: csv
@@ -56,6 +59,7 @@ unit_tests:
   - name: evalmart_people_correct_themselves_and_imports_are_averaged
     model: int_evalmart__reported_scores
     config: *only_here
+    overrides: *all_rows
     given:
       - input: ref('stg_evalmart__score_events')
         format: csv
@@ -75,6 +79,7 @@ unit_tests:
   - name: evalmart_late_spans_leave_only_the_newest_request
     model: int_evalmart__current_requests
     config: *only_here
+    overrides: *all_rows
     given:
       - input: ref('int_evalmart__judge_requests')
         rows:

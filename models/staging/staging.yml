@@ -72,3 +72,7 @@ models:
   - name: stg_evalmart__monitored_rows
     description: >
       One row per row of the models and sources that `evalmart_monitors` names, as they are now.
+
+  - name: int_evalmart__change_marks
+    description: >
+      One row, which says from which change on the models must compute their rows again.

@@ -154,8 +154,13 @@ def deliver_in_pieces(rng, spans, run_events, *, stop_after):
             build()
 
 
+def take(events, chosen):
+    events[:] = [event for event in events if event not in chosen]
+    return chosen
+
+
 @pytest.mark.parametrize(
-    ("seed", "stop_after", "ending"), [(1, "spans", "purge"), (2, "records", "rejudge")]
+    ("seed", "stop_after", "ending"), [(1, "spans", "purge"), (2, "scores", "rejudge")]
 )
 def test_late_repeated_and_shuffled_batches_give_the_same_tables(
     seed, stop_after, ending, tmp_path, monkeypatch
@@ -163,6 +168,11 @@ def test_late_repeated_and_shuffled_batches_give_the_same_tables(
     rng = random.Random(seed)
     spans = [event for number in range(80) for event in record_history(rng, number)]
     run_events, (requests, reworded) = run_history(), request_history()
+    # A purge or a rejudge computes everything anew. What comes after it changes only a few rows.
+    baseline = [event for event in spans if event.run_id == "a"]
+    late = [take(spans, rng.sample(baseline, 2)), take(run_events, run_events[-1:])]
+    live_or_rating = [event for event in spans if event.run_id is None]
+    late += [take(spans, rng.sample(live_or_rating, 8))]
     with JudgeServer(judge) as server:
         enter(monkeypatch, tmp_path, server.env)
         set_vars(metrics=DECLARED, **SETTINGS)
@@ -170,19 +180,23 @@ def test_late_repeated_and_shuffled_batches_give_the_same_tables(
         if ending == "purge":
             gone = rows("select record_id from evalmart__records where input = 'Q3'")[0][0]
             purge.purge(warehouses.connect(), purge.Selection(record_id=gone))
-            spans = [event for event in spans if event.record_id != gone]
+            spans, *late = ([e for e in part if e.record_id != gone] for part in (spans, *late))
             build()
         else:
             set_vars(metrics=REWORDED, **SETTINGS)
             selection = rejudging.Selection("shop", metric_name=["intent"])
             rejudging.rejudge(warehouses.connect(), selection)
             requests = reworded
+        for batch in rng.sample(late, len(late)):
+            write_batch(batch)
+            build()
         piecemeal = tables()
         asked = [(request.body["model"], request.prompt) for request in server.requests]
         assert len(set(asked)) == len(asked)
 
         monkeypatch.setenv("EVALMART_HOME", str(tmp_path / "at once"))
-        write_batch(spans)
+        for batch in (spans, *late):
+            write_batch(batch)
         write_batch(run_events + requests)
         build()
     at_once = tables()
