@@ -23,7 +23,7 @@ class DbtCommand:
     args: list[str]
     folder: str
     env: dict[str, str] = field(repr=False)
-    # Set where the project's files cannot change, so that a parsed project can be kept.
+    # Set for the bundled project, whose parsed form is kept.
     manifest_key: str | None
 
 
@@ -81,7 +81,7 @@ def dbt_command(
         for name in ("DBT_TARGET", "DBT_ENGINE_TARGET"):  # Meant for some other project.
             env.pop(name, None)
         if not any(arg.startswith(("-t", "--target", "--profile", "--project")) for arg in args):
-            manifest_key = json.dumps([project_args, chosen_vars, dict(profile.env)], default=str)
+            manifest_key = json.dumps([project_args, chosen_vars], default=str)
     project_args += ["--vars", json.dumps(chosen_vars, default=str, ensure_ascii=False), *paths]
     return DbtCommand(verb, project_args, args, str(project or Path.cwd()), env, manifest_key)
 

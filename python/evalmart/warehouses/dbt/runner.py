@@ -1,27 +1,24 @@
 """Run dbt in this process. dbt keeps global state, so the process must be ours."""
 
-import gc
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import replace
-from functools import cache
 from typing import Any
 from unittest.mock import patch
 
 from evalmart.landing.compaction import compact_if_needed
+from evalmart.warehouses.dbt import manifests
 from evalmart.warehouses.dbt.command import DbtCommand, DbtResult
+from evalmart.warehouses.dbt.tuning import tune_process
 
 _FLAGS = ["--no-send-anonymous-usage-stats", "--no-version-check"]
 _QUIET = ["--log-level", "none", "--log-level-file", "info", "--no-write-json", "--no-use-colors"]
-_KEPT_MANIFESTS = 4
 # Notices reach the app as warnings, and this one is routine.
 _PUBLISHED = "evalmart: published "
 # A failed run-operation has no message in its result.
 _OPERATION_ERRORS = ("RunningOperationCaughtError", "RunningOperationUncaughtError")
-
-_manifests: dict[str, Any] = {}
 
 
 def run_dbt(command: DbtCommand, *, quiet: bool) -> DbtResult:
@@ -35,17 +32,20 @@ def run_dbt(command: DbtCommand, *, quiet: bool) -> DbtResult:
 
 
 def _invoke(command: DbtCommand, shared_args: list[str]) -> DbtResult:
-    _tune_process()
+    tune_process()
     from dbt.cli.main import dbtRunner
 
-    key = command.manifest_key
-    if key and key not in _manifests:
-        parsed = dbtRunner().invoke(["parse", *shared_args])
-        if not parsed.success:
-            return _result(parsed, None, [], [])
-        if len(_manifests) >= _KEPT_MANIFESTS:
-            del _manifests[next(iter(_manifests))]
-        _manifests[key] = parsed.result
+    manifest = None
+    if command.manifest_key:
+        key = manifests.key_of(command.manifest_key)
+        if (manifest := manifests.find(key)) is None:
+            # In full, so that nothing which one data folder holds gets into what all of them share.
+            parsed = dbtRunner().invoke(["parse", *shared_args, "--no-partial-parse"])
+            if not parsed.success:
+                return _result(parsed, None, [], [])
+            manifest = parsed.result
+            if key == manifests.key_of(command.manifest_key):  # No file was edited meanwhile.
+                manifests.keep(key, manifest)
 
     notices: list[str] = []
     errors: list[str] = []
@@ -59,7 +59,7 @@ def _invoke(command: DbtCommand, shared_args: list[str]) -> DbtResult:
         elif event.info.name == "CommandCompleted":
             build_ids.add(event.info.invocation_id)
 
-    runner = dbtRunner(manifest=_manifests.get(key or ""), callbacks=[listen])
+    runner = dbtRunner(manifest=manifest, callbacks=[listen])
     with _keeping_returns() as returned:
         outcome = runner.invoke([command.verb, *shared_args, *command.args])
     result = _result(outcome, next(iter(build_ids), None), notices, errors)
@@ -79,26 +79,6 @@ def _keeping_returns() -> Iterator[list[Any]]:
 
     with patch.object(RunOperationTask, "_run_unsafe", keep):
         yield returned
-
-
-@cache
-def _tune_process() -> None:
-    """A quarter of a small build goes on collecting garbage and compiling Jinja again."""
-    gc.set_threshold(50_000, 20, 20)
-    from dbt_common.clients.jinja import MacroFuzzEnvironment
-
-    compile_anew = MacroFuzzEnvironment.compile
-    compiled: dict[tuple[type, str], Any] = {}
-
-    def compile_once(environment: Any, source: Any, *args: Any, **options: Any) -> Any:
-        if args or options or not isinstance(source, str):
-            return compile_anew(environment, source, *args, **options)
-        key = type(environment), source
-        if key not in compiled:
-            compiled[key] = compile_anew(environment, source)
-        return compiled[key]
-
-    MacroFuzzEnvironment.compile = compile_once
 
 
 def _result(outcome: Any, build_id: str | None, notices: list[str], errors: list[str]) -> DbtResult:
