@@ -42,6 +42,10 @@ def evaluate(
     sheet: Annotated[str | None, typer.Option(help="Of an xlsx file.")] = None,
 ) -> None:
     """Judge answers that are already in a file, wait, and print the summary."""
+    from evalmart.warehouses.dbt import background
+
+    background.start_early()
+
     from evalmart import App, RunConfig, warehouses
     from evalmart.datasets import files
     from evalmart.datasets.dataset_spec import FIELDS, default_spec

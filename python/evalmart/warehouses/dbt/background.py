@@ -35,7 +35,9 @@ class _Worker:
             self.process.stdin.flush()
         if line := self._results.readline():
             return DbtResult(**json.loads(line))
-        return DbtResult(errors=[f"The dbt process ended with status {self.process.wait()}."])
+        if (status := self.process.wait()) == -signal.SIGINT:
+            return DbtResult(errors=["It was interrupted."], is_interrupted=True)
+        return DbtResult(errors=[f"The dbt process ended with status {status}."])
 
 
 class _Queue:
@@ -52,14 +54,23 @@ class _Queue:
                     return
                 command, future = self.waiting.pop(0)
             try:
-                if self.worker is None or self.worker.process.poll() is not None:
-                    self.worker = _Worker()
-                future.set_result(self.worker.run(command))
+                future.set_result(self.live_worker().run(command))
             except Exception as error:
                 future.set_exception(error)
 
+    def live_worker(self) -> _Worker:
+        with self.state:
+            if self.worker is None or self.worker.process.poll() is not None:
+                self.worker = _Worker()
+            return self.worker
+
 
 _queue = _Queue()
+
+
+def start_early() -> None:
+    """For a caller that is sure to build: dbt is imported while the caller does its own work."""
+    _queue.live_worker()
 
 
 def submit(command: DbtCommand) -> Future[DbtResult]:

@@ -171,6 +171,23 @@ def _skip_unlogged_events() -> None:
     EventManager.fire_event = fire_event
 
 
+def _match_relations_by_name_first() -> None:
+    """To find one table, dbt compares each part of the name of every table in the schema."""
+    from dbt.adapters.duckdb.impl import DuckDBAdapter
+
+    match = DuckDBAdapter._make_match
+
+    def match_namesakes(
+        adapter: Any, relations: list[Any], database: str, schema: str, identifier: str | None
+    ) -> Any:
+        if isinstance(identifier, str):
+            name = identifier.lower().strip('"')
+            relations = [r for r in relations if name in str(r.path.identifier).lower()]
+        return match(adapter, relations, database, schema, identifier)
+
+    DuckDBAdapter._make_match = match_namesakes
+
+
 def _share_date_tables() -> None:
     """For the result of each statement, agate builds the same tables of date words again."""
     import parsedatetime
@@ -183,5 +200,6 @@ PATCHES: tuple[Callable[[], None], ...] = (
     _derive_schemas_once,
     _bind_macros_quickly,
     _skip_unlogged_events,
+    _match_relations_by_name_first,
     _share_date_tables,
 )

@@ -14,6 +14,7 @@ from types import FrameType
 
 from evalmart.warehouses.dbt.command import DbtCommand, DbtResult
 from evalmart.warehouses.dbt.runner import run_dbt
+from evalmart.warehouses.dbt.tuning import tune_process
 
 
 def main(result_pipe: int) -> None:
@@ -38,8 +39,11 @@ def main(result_pipe: int) -> None:
 
     # Each command names its folder, and the one that this process began in may be deleted.
     os.chdir(os.sep)
-    signal.signal(signal.SIGINT, interrupt)
+    # There is nothing to save yet, and a command may be waiting that must then not begin.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=read_commands, daemon=True).start()
+    tune_process()
+    signal.signal(signal.SIGINT, interrupt)
     with os.fdopen(result_pipe, "wb", buffering=0) as results:
         while line := commands.get():
             try:
