@@ -4,7 +4,6 @@ Each patch leaves dbt's results as they are, and is left out where dbt lacks wha
 """
 
 import gc
-import json
 import marshal
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,14 +13,13 @@ from typing import Any
 from evalmart.warehouses.dbt.cache import Shelf
 
 _TEMPLATES = Shelf("templates", size=4000)
-_SCHEMAS = Shelf("schemas", size=400)
 # The one event of debug level that `runner` listens for.
 _ALWAYS_FIRED = "CommandCompleted"
 
 
 @cache
 def tune_process() -> None:
-    # dbt's modules make millions of objects that stay for good.
+    # dbt's modules make many objects that stay for good.
     gc.disable()
     try:
         import dbt.cli.main  # noqa: F401
@@ -62,28 +60,35 @@ def _compile_templates_once() -> None:
     _TEMPLATES.prune()
 
 
-def _derive_schemas_once() -> None:
-    """dbt derives a JSON schema from each class that it validates, in every process."""
-    from dbt_common.dataclass_schema import dbtClassMixin
+def _parse_templates_once() -> None:
+    """dbt parses each macro twice for every set of vars, and only reads the trees."""
+    from dbt_common.clients.jinja import MacroFuzzEnvironment
 
-    derive = dbtClassMixin.json_schema.__func__
+    parse_anew = MacroFuzzEnvironment.parse
+    trees: dict[tuple[type, str], Any] = {}
 
-    @cache
-    def json_schema(cls: type) -> Any:
-        key = f"{cls.__module__}.{cls.__qualname__}"
-        # The versions of other adapters are no part of an entry's name.
-        if cls.__module__.startswith("dbt.adapters.") or "<locals>" in key:
-            return derive(cls)
-        if stored := _SCHEMAS.read(key):
-            return json.loads(stored)
-        schema = derive(cls)
-        with suppress(TypeError, ValueError):
-            if json.loads(text := json.dumps(schema)) == schema:
-                _SCHEMAS.write(key, text.encode())
-        return schema
+    def parse_once(environment: Any, source: str, *args: Any, **options: Any) -> Any:
+        if args or options:
+            return parse_anew(environment, source, *args, **options)
+        key = type(environment), source
+        if key not in trees:
+            trees[key] = parse_anew(environment, source)
+        return trees[key]
 
-    dbtClassMixin.json_schema = classmethod(json_schema)
-    _SCHEMAS.prune()
+    MacroFuzzEnvironment.parse = parse_once
+
+
+def _copy_plain_defaults() -> None:
+    """For dbt's JSON schemas, mashumaro compiles a class to serialize each field's default."""
+    from mashumaro.jsonschema import schema
+
+    serialize = schema._default
+
+    def default(kind: Any, value: Any, *args: Any, **options: Any) -> Any:
+        is_plain = value is None or type(value) in (bool, int, str)
+        return value if is_plain else serialize(kind, value, *args, **options)
+
+    schema._default = default
 
 
 def _bind_macros_quickly() -> None:
@@ -197,7 +202,8 @@ def _share_date_tables() -> None:
 
 PATCHES: tuple[Callable[[], None], ...] = (
     _compile_templates_once,
-    _derive_schemas_once,
+    _parse_templates_once,
+    _copy_plain_defaults,
     _bind_macros_quickly,
     _skip_unlogged_events,
     _match_relations_by_name_first,
