@@ -37,6 +37,11 @@ class Shelf:
     name: str
     size: int
 
+    def is_usable(self) -> bool:
+        with suppress(OSError):
+            return os.access(self._folder(), os.W_OK)
+        return False
+
     def read(self, key: str) -> bytes | None:
         with suppress(OSError):
             file = self._file(key)
@@ -52,9 +57,12 @@ class Shelf:
         with suppress(OSError):
             file = self._file(key)
             handle, temporary = tempfile.mkstemp(dir=file.parent)
-            with os.fdopen(handle, "wb") as opened:
-                opened.write(hashlib.sha256(content).digest() + content)
-            Path(temporary).replace(file)
+            try:
+                with os.fdopen(handle, "wb") as opened:
+                    opened.write(hashlib.sha256(content).digest() + content)
+                Path(temporary).replace(file)
+            finally:
+                Path(temporary).unlink(missing_ok=True)
 
     def prune(self) -> None:
         with suppress(OSError):
@@ -68,8 +76,9 @@ class Shelf:
         return self._folder() / hashlib.sha256(named).hexdigest()
 
     def _folder(self) -> Path:
-        root = Path(os.environ.get("EVALMART_CACHE_DIR") or user_cache_path("evalmart"))
-        folder = root.expanduser() / f"dbt-{self.name}"
+        root = os.environ.get("EVALMART_CACHE_DIR") or user_cache_path("evalmart")
+        # Path.expanduser raises for a user who has no home folder.
+        folder = Path(os.path.expanduser(root), f"dbt-{self.name}")  # noqa: PTH111
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         found = folder.stat()
         # Entries are code that gets run, so nobody else may be able to plant one.

@@ -11,8 +11,8 @@ from typing import Any
 from evalmart import settings
 from evalmart.warehouses.dbt.cache import Shelf
 
-_PROJECT_FILES = ("dbt_project.yml", "profiles.yml")
-_PROJECT_FOLDERS = ("macros", "models", "seeds", "tests/dbt")
+_PROJECT_FILES = ("dbt_project.yml", "profiles.yml", "selectors.yml", ".dbtignore")
+_PROJECT_FOLDERS = ("analyses", "functions", "macros", "models", "seeds", "snapshots", "tests/dbt")
 _KEPT_IN_MEMORY = 4
 _ON_DISK = Shelf("manifests", size=32)
 
@@ -32,8 +32,10 @@ def key_of(manifest_key: str) -> str:
     project = settings.bundled_project_dir()
     files = [project / name for name in _PROJECT_FILES]
     for folder in _PROJECT_FOLDERS:
-        files += sorted(file for file in (project / folder).rglob("*") if file.is_file())
-    digests = {str(file): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+        files += sorted((project / folder).rglob("*"))
+    digests = {
+        str(file): hashlib.sha256(file.read_bytes()).hexdigest() for file in files if file.is_file()
+    }
     # dbt does not note in the manifest which variables dbt_project.yml reads.
     config = files[0].read_text("utf-8")
     env = {
@@ -44,6 +46,11 @@ def key_of(manifest_key: str) -> str:
         or f'"{name}"' in config
     }
     return json.dumps([manifest_key, digests, env])
+
+
+def parse_flags() -> list[str]:
+    """What all data folders share must not be patched together from the last parse of one."""
+    return ["--no-partial-parse"] if _ON_DISK.is_usable() else []
 
 
 def find(key: str) -> Any:

@@ -39,8 +39,7 @@ def _invoke(command: DbtCommand, shared_args: list[str]) -> DbtResult:
     if command.manifest_key:
         key = manifests.key_of(command.manifest_key)
         if (manifest := manifests.find(key)) is None:
-            # In full, so that nothing which one data folder holds gets into what all of them share.
-            parsed = dbtRunner().invoke(["parse", *shared_args, "--no-partial-parse"])
+            parsed = dbtRunner().invoke(["parse", *shared_args, *manifests.parse_flags()])
             if not parsed.success:
                 return _result(parsed, None, [], [])
             manifest = parsed.result

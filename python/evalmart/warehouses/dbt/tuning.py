@@ -37,6 +37,7 @@ def _compile_templates_once() -> None:
 
     compile_anew = MacroFuzzEnvironment.compile
     compiled: dict[tuple[type, str], Any] = {}
+    prune_once = cache(_TEMPLATES.prune)
 
     def load(environment: Any, source: str) -> Any:
         # The other kind renders settings, and the text of one may be a password.
@@ -46,6 +47,7 @@ def _compile_templates_once() -> None:
             return marshal.loads(stored)
         code = compile_anew(environment, source)
         _TEMPLATES.write(source, marshal.dumps(code))
+        prune_once()
         return code
 
     def compile_once(environment: Any, source: Any, *args: Any, **options: Any) -> Any:
@@ -57,7 +59,6 @@ def _compile_templates_once() -> None:
         return compiled[key]
 
     MacroFuzzEnvironment.compile = compile_once
-    _TEMPLATES.prune()
 
 
 def _parse_templates_once() -> None:
