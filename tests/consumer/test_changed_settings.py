@@ -1,4 +1,4 @@
-"""A rubric, a judge and prices that change under a table's run, with plain dbt."""
+"""A rubric, a judge and prices that change under a table's run, with dbt alone."""
 
 import json
 from pathlib import Path
