@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -106,8 +107,10 @@ def _update(connection: duckdb.DuckDBPyConnection, plan: _Plan, draft: Path) -> 
                         copy.replace(name, source)
                 copy.finish(plan.events_query, plan.change_id)
                 return row_count
-    except duckdb.IOException:
-        pass  # A damaged file is only a copy.
+    except duckdb.InterruptException:
+        raise
+    except duckdb.Error as error:
+        print(f"evalmart: publishing all tables anew, after this error: {error}", file=sys.stderr)
     remove_draft(draft)
     return None
 

@@ -63,6 +63,10 @@ def find(key: str) -> Any:
     if parsed is None or any(os.environ.get(name) != was for name, was in parsed.env.items()):
         return None
     _remember(key, parsed)
+    # dbt would take the last command's word that ephemeral models have been inlined.
+    for node in parsed.manifest.nodes.values():
+        if getattr(node, "extra_ctes_injected", False):
+            node.compiled = node.extra_ctes_injected = False
     return parsed.manifest
 
 
