@@ -46,11 +46,17 @@
     ] if evalmart.setting(name) is not none %}
         {% do evalmart.check_number(evalmart.setting(name), 'evalmart_' ~ name, least) %}
     {% endfor %}
+    {% if evalmart.setting('retention_days') is not none and not evalmart.retention_days() %}
+        {% do evalmart.fail(
+            "evalmart_retention_days must be a whole number of days from 1 to 99999, not '"
+            ~ evalmart.setting('retention_days') ~ "'. Leave it out to keep all text."
+        ) %}
+    {% endif %}
     {# Anything but false would leave the switch on, and spend money. #}
     {% for name in ['judging', 'tracing', 'semantic_layer'] if evalmart.setting(name) | string | lower not in ('true', 'false') %}
         {% do evalmart.fail('evalmart_' ~ name ~ " must be true or false, not '" ~ evalmart.setting(name) ~ "'.") %}
     {% endfor %}
-    {% for name in ['monitors', 'native_apps'] if evalmart.setting(name) and not evalmart.is_tracing() %}
+    {% for name in ['monitors', 'native_apps', 'retention_days'] if evalmart.setting(name) and not evalmart.is_tracing() %}
         {% do evalmart.fail('evalmart_' ~ name ~ ' reads traces, so evalmart_tracing cannot be false.') %}
     {% endfor %}
     {{ return('') }}

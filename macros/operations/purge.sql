@@ -59,6 +59,9 @@
         | selectattr('package_name', 'equalto', 'evalmart') | selectattr('resource_type', 'equalto', 'model')
         | rejectattr('config.materialized', 'in', ['view', 'ephemeral']) | map(attribute='name') | reject('in', last) | list %}
     {% set tables = [] %}
+    {% for name in evalmart.expired_columns() if evalmart.expired(name) %}
+        {% do tables.append((name, evalmart.expired(name))) %}
+    {% endfor %}
     {% for name in names + last %}
         {% set table = evalmart.ledger(name) if evalmart.shared_name(name) else evalmart.existing(name) %}
         {% if table %}{% do tables.append((name, table)) %}{% endif %}

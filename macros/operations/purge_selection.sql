@@ -69,6 +69,10 @@
         union all
         select {{ record_id }}, run_id, app_name, run_name, {{ time }} from {{ evalmart.existing(name) }}
     {% endfor %}
+    {% if evalmart.expired('records') %}
+        union all
+        select record_id, null, app_name, null, started_at from {{ evalmart.expired('records') }}
+    {% endif %}
 {% endmacro %}
 
 
@@ -77,11 +81,11 @@
     {% set spans = '(select * from ' ~ events ~ " as events where event_type = 'span')" %}
     select record_id from ({{ evalmart.span_facts(spans, ['record_id']) }}) as read_spans
     where {{ column }} = {{ evalmart.literal(value) }}
-    {% set records = evalmart.existing('evalmart__records') %}
-    {% if records and column in evalmart.column_names_of(records) %}
+    {% for records in [evalmart.existing('evalmart__records'), evalmart.expired('records')]
+        if records and column in evalmart.column_names_of(records) %}
         union
         select record_id from {{ records }} where {{ column }} = {{ evalmart.literal(value) }}
-    {% endif %}
+    {% endfor %}
 {% endmacro %}
 
 

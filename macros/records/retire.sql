@@ -36,11 +36,13 @@
 {%- endmacro %}
 
 
-{# A record may have gone, or a late span may have shown that it made no call of its own. #}
+{# A record may have gone or expired, or a late span may have shown that it made no call of its own. #}
 {% macro drop_outdated_tool_calls() %}
     {% if not flags.EMPTY %}
         delete from {{ this }}
-        where record_id not in (select record_id from {{ ref('evalmart__records') }} where tool_call_count > 0)
+        where record_id not in (
+            select record_id from {{ ref('evalmart__records') }} where tool_call_count > 0 and expired_at is null
+        )
     {% endif %}
 {% endmacro %}
 

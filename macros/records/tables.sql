@@ -146,7 +146,7 @@
         session_id, user_id, cast(read_tool_call_count as bigint) as tool_call_count, trial,
         read_messages as messages, read_tool_calls as tool_calls,
         {{ evalmart.read_expected_calls('expected_tool_calls') }} as expected_tool_calls,
-        null as context_attributes, null as tool_span_ids
+        null as context_attributes, null as tool_span_ids, null as expired_at
     from ({{ evalmart.read_with('read_row', [cells], changed, ['*'], [
         'input', 'output', 'retrieved_contexts', 'unread_reason', 'script', 'messages', 'tool_calls', 'tool_call_count',
     ]) }}) as read_rows

@@ -2,9 +2,11 @@ with calls as (
     select
         record_id,
         model,
-        cost_usd
+        cost_usd,
+        false as is_expired
     from {{ ref('evalmart__spans') }}
-    where total_tokens > 0 or cost_usd is not null
+    where {{ evalmart.is_model_call() }}
+    {{ evalmart.union_expired_calls() }}
 ),
 
 -- A table's row has no spans, and counts as one call.
@@ -17,7 +19,7 @@ application as (
         calls.model,
         case when records.span_count = 0 then records.cost_usd else calls.cost_usd end as cost_usd
     from {{ ref('evalmart__records') }} as records
-    left join calls on records.record_id = calls.record_id
+    left join calls on records.record_id = calls.record_id and (records.expired_at is not null) = calls.is_expired
     where
         (records.total_tokens > 0 or records.cost_usd is not null)
         -- The records of a deleted run stay in their table, but no longer count.

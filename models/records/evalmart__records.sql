@@ -119,7 +119,8 @@ select
     end as tool_calls,
     outer_text.expected_tool_calls,
     outer_text.context_attributes,
-    other_text.read_tool_span_ids as tool_span_ids
+    other_text.read_tool_span_ids as tool_span_ids,
+    cast(null as timestamp) as expired_at
 from touched as root
 inner join totals on root.record_id = totals.record_id
 inner join outer_text on root.record_id = outer_text.record_id
@@ -134,3 +135,5 @@ where root.is_root and (totals.has_root or root.run_id is null)
 union all
 
 {{ evalmart.changed_table_records() }}
+
+{{ evalmart.union_expired_records() }}

@@ -10,6 +10,8 @@ with recursive spans as (
     from {{ ref('stg_evalmart__spans') }}
     where
         reading_version = {{ evalmart.reading_version() }}
+        -- A late span alone would take the place of the whole record.
+        and {{ evalmart.is_unexpired('record_id') }}
     {% if is_incremental() %}
         and record_id in (
             select loaded.record_id from {{ ref('stg_evalmart__spans') }} as loaded

@@ -18,7 +18,7 @@ with changed as (
         tool_span_ids,
         {{ evalmart.record_state() }} as revision
     from {{ ref('evalmart__records') }}
-    where tool_call_count > 0
+    where tool_call_count > 0 and expired_at is null
 ),
 
 unlisted as (

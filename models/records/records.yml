@@ -167,6 +167,10 @@ models:
         description: The attributes given to `evalmart.context`, as JSON text.
       - name: tool_span_ids
         description: JSON text of the span of each of `tool_calls`. NULL if none has one.
+      - name: expired_at
+        description: >
+          When `evalmart_retention_days` dropped its text and spans, in UTC; NULL until then. The columns of text
+          are then NULL, and `load_id` is 0.
 
   - name: int_evalmart__runs
     description: >

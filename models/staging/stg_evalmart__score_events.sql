@@ -54,3 +54,4 @@ select
     label,
     try_cast(is_sampled as boolean) as is_sampled
 from checked
+{{ evalmart.with_expired_rows('scores', 'event_id') }}

@@ -4,6 +4,8 @@ import shutil
 from pathlib import Path
 
 PURGE_DRAFT = "purging.duckdb"
+# In the data folder while the free blocks of work.duckdb may hold text that has expired.
+REMAINS_MARKER = "expired.remains"
 
 
 def remove_draft(draft: Path) -> None:

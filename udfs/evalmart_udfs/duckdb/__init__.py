@@ -16,7 +16,7 @@ from duckdb import DuckDBPyConnection, Error
 from evalmart_udfs import functions, reading, stopping
 from evalmart_udfs.duckdb import build_lock
 from evalmart_udfs.duckdb.batch_check import accept_batch
-from evalmart_udfs.duckdb.erasing import purge_functions
+from evalmart_udfs.duckdb.erasing import purge_functions, retention_functions
 from evalmart_udfs.duckdb.publishing import publish
 
 
@@ -78,8 +78,9 @@ class Plugin(BasePlugin):  # type: ignore[misc]
         register("accept_batch", accept_batch)
         register("error_of", error_of)
         register("publish", publish_copy)
-        for name, step in purge_functions(home).items():
-            register(name, step)
+        for steps in (purge_functions(home), retention_functions(home)):
+            for name, step in steps.items():
+                register(name, step)
 
 
 _interrupt_query = LocalEnvironment.cancel

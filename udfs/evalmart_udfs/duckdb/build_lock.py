@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from evalmart_udfs.drafts import PURGE_DRAFT, remove_draft
+from evalmart_udfs.rewriting import clear_expired_remains
 from evalmart_udfs.swaps import finish_swaps
 
 _held: dict[Path, BaseFileLock] = {}
@@ -26,7 +27,7 @@ def acquire(home: Path) -> None:
         lock.acquire()
     _held[home] = lock
     finish_swaps(home / "landing")
-    # A purge makes this copy under the same lock, so one that is here now was killed.
+    # A purge or an expiry makes this copy under the same lock, so one that is here now was killed.
     remove_draft(home / PURGE_DRAFT)
     holder.write_text(str(os.getpid()))
 
@@ -35,5 +36,8 @@ def release() -> None:
     """For a process that outlives its build. The database must be closed first."""
     while _held:
         home, lock = _held.popitem()
-        (home / "build.pid").unlink(missing_ok=True)
-        lock.release()
+        try:
+            clear_expired_remains(home)
+        finally:
+            (home / "build.pid").unlink(missing_ok=True)
+            lock.release()

@@ -1,4 +1,4 @@
-"""The part of a purge that lies outside the database: the batches and the journal."""
+"""The part of a purge or an expiry that lies outside the database: the batches and the journal."""
 
 import json
 import os
@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from evalmart_udfs import journal
+from evalmart_udfs import journal, published_files
+from evalmart_udfs.drafts import REMAINS_MARKER
 
 
-def purge_functions(home: Path) -> dict[str, Callable[[str], int]]:
+def purge_functions(home: Path) -> dict[str, Callable[..., int | str]]:
     """What the `purge` macro calls, each with a JSON array of ids. The build lock is held."""
 
     def erase_events(event_ids: str) -> int:
@@ -23,6 +24,26 @@ def purge_functions(home: Path) -> dict[str, Callable[[str], int]]:
         return journal.forget(home, json.loads(request_keys) or [])
 
     return {"erase_events": erase_events, "forget_replies": forget_replies}
+
+
+def retention_functions(home: Path) -> dict[str, Callable[..., int | str]]:
+    """What macros/dialect/retention.sql calls. The build lock is held."""
+
+    def erase_from_batch(batch: str, event_ids: str) -> int:
+        return _erase(Path(batch), pa.array(json.loads(event_ids), pa.string()))
+
+    def mark_remains() -> str:
+        (home / REMAINS_MARKER).touch()
+        return ""
+
+    def published_target() -> str:
+        return published_files.owner(home) or ""
+
+    return {
+        "erase_from_batch": erase_from_batch,
+        "mark_remains": mark_remains,
+        "published_target": published_target,
+    }
 
 
 def _erase(batch: Path, event_ids: pa.Array) -> int:

@@ -1,0 +1,66 @@
+{# DuckDB's parts of macros/retention/. #}
+
+{% macro duckdb__expired_table(name) %}
+    {% set node = graph.nodes['model.evalmart.int_evalmart__loads'] %}
+    {{ return(api.Relation.create(node.database, node.schema, 'int_evalmart__expired_' ~ name, type='table')) }}
+{% endmacro %}
+
+
+{% macro duckdb__has_expired_tables() %}
+    {% set table = evalmart.duckdb__expired_table('records') %}
+    {{ return(adapter.get_relation(table.database, table.schema, table.identifier) is not none) }}
+{% endmacro %}
+
+
+{% macro duckdb__create_expired_table(name, definitions) %}
+    {% set table = evalmart.duckdb__expired_table(name) %}
+    {% do run_query('create table if not exists ' ~ table ~ ' (' ~ definitions ~ ')') %}
+    {% do adapter.cache_added(table) %}
+{% endmacro %}
+
+
+{% macro duckdb__protect_expired() %}{% endmacro %}
+
+
+{# Targets share the events, but what stays of them is in one target's database. That must be the published one. #}
+{% macro duckdb__may_expire() %}
+    {% set name = 'bundled' if project_name == 'evalmart' else target.name %}
+    {% set owner = (evalmart.setting('published_target') or run_query('select evalmart_published_target()')[0][0]) | string %}
+    {% if owner not in ('', name) %}
+        {% do log("evalmart: nothing expires in the target '" ~ name ~ "'. Only '" ~ owner
+            ~ "', which publishes evalmart.duckdb, applies evalmart_retention_days.", info=true) %}
+    {% endif %}
+    {{ return(owner in ('', name)) }}
+{% endmacro %}
+
+
+{# The build lock is held. #}
+{% macro duckdb__run_in_turn(statements) %}
+    {% for statement in statements %}{% do run_query(statement) %}{% endfor %}
+{% endmacro %}
+
+
+{% macro duckdb__mark_remains() %}{% do run_query('select evalmart_mark_remains()') if project_name == 'evalmart' %}{% endmacro %}
+
+
+{# A relation of the events. Listing the unloaded batches sets damaged ones aside, which no model has done yet. #}
+{% macro duckdb__erasable_events() %}
+    {% do evalmart.unloaded_batches(evalmart.existing('int_evalmart__loads')) %}
+    {{ return(evalmart.read_batches(evalmart.landing_patterns() | join(', '), with_filename=true)) }}
+{% endmacro %}
+
+
+{# Each file is given only its own ids, about half a million at a time, so that memory does not grow with the backlog. #}
+{% macro duckdb__erase_events_where(condition) %}
+    {% set ids = evalmart.hold_ids('events',
+        'select event_id as id, filename from ' ~ evalmart.duckdb__erasable_events() ~ ' where ' ~ condition) %}
+    {% set step_count = run_query('select count(*) from ' ~ ids)[0][0] | int // 500000 + 1 %}
+    {% for step in range(step_count) %}
+        {% do run_query(
+            'select sum(evalmart_erase_from_batch(filename, ids)) from (select filename, to_json(list(id)) as ids from '
+            ~ ids ~ ' where hash(filename) % ' ~ step_count ~ ' = ' ~ step ~ ' group by filename)'
+        ) %}
+    {% endfor %}
+    {% do run_query('drop table ' ~ ids) %}
+    {% do evalmart.forget_empty_batches() %}
+{% endmacro %}
