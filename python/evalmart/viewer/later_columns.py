@@ -20,6 +20,7 @@ LATER_COLUMNS: Mapping[str, Mapping[str, str]] = {
     "evalmart__records": {
         **dict.fromkeys(("session_id", "user_id", "messages"), _TEXT),
         **dict.fromkeys(("tool_calls", "expected_tool_calls", "unread_reason"), _TEXT),
+        "expired_at": "cast(null as timestamp)",
     },
     "evalmart__runs": {"dataset_version": _NUMBER, "parameters": _TEXT},
     "evalmart__scores": {"label": _TEXT, "is_sampled": "false"},

@@ -43,8 +43,11 @@ def trace_page(tables: Tables, address: Address, record_id: str) -> dict[str, An
     given = ratings.ratings_now(tables, [record_id])
     current = [score for score in judged if not score["is_earlier"]]
     tabs = (*_SPAN_TABS, *_RECORD_TABS) if address.get("span") else (*_RECORD_TABS, *_SPAN_TABS)
-    tab = address.choice("tab", tabs if record["span_count"] else _RECORD_TABS)
-    span = _find_span(tables, record_id, address.get("span")) if record["span_count"] else None
+    has_spans = record["span_count"] and record["expired_at"] is None
+    # A link to a span may be older than the record's expiry.
+    is_stale_link = record["expired_at"] is not None and address.get("tab") in _SPAN_TABS
+    tab = "answer" if is_stale_link else address.choice("tab", tabs if has_spans else _RECORD_TABS)
+    span = _find_span(tables, record_id, address.get("span")) if has_spans else None
     rated = verdicts.rated_contexts(contexts_of(record), current)
     exchange = conversations.exchange(record, current)
     context: dict[str, Any] = {
