@@ -10,6 +10,7 @@
         {% do evalmart.fail(danger) %}
     {% endif %}
     {% do evalmart.finish_purge() %}
+    {% do evalmart.apply_retention() %}
     {{ return('') }}
 {% endmacro %}
 

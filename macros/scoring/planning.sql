@@ -25,6 +25,7 @@
             inner join {{ ref('evalmart__records') }} as records
                 on wanted.record_id = records.record_id and wanted.revision = records.revision
             {{ evalmart.join_judged_texts(wanted) }}
+            where {{ evalmart.has_all_text('wanted.record_id', 'wanted.session_key') }}
         )
     {% endset %}
     with seats as ({{ evalmart.seats(wanted) }})

@@ -35,6 +35,7 @@
     ) as asked
     inner join {{ ref('evalmart__records') }} as records on asked.record_id = records.record_id
     left join declared on asked.metric_name = declared.metric_name
+    where records.expired_at is null
 {% endmacro %}
 
 

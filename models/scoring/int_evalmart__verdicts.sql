@@ -40,3 +40,4 @@ select
     case when call_status = 'replied' then details end as details,
     case when call_status = 'replied' then label end as label
 from flat
+{{ evalmart.with_expired_rows('verdicts', 'request_key') }}

@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 
 from evalmart_udfs import published_files
-from evalmart_udfs.drafts import remove_draft
+from evalmart_udfs.drafts import REMAINS_MARKER, remove_draft
 
 _EVENTS = "evalmart__events"
 
@@ -37,7 +37,8 @@ def publish(connection: duckdb.DuckDBPyConnection, home: Path, plan_json: str) -
             _copy_tables(connection, tables, draft)
             return _put_in_place(draft, published, began)
         # Copying the file is many times quicker than writing its text again.
-        if plan["is_own_file"] and working and not Path(f"{working}.wal").exists():
+        is_clean = not (home / REMAINS_MARKER).exists()
+        if plan["is_own_file"] and working and is_clean and not Path(f"{working}.wal").exists():
             shutil.copyfile(working, draft)
         else:
             _copy_tables(connection, tables, draft)
