@@ -21,9 +21,7 @@
     {% if not (may_write and target.type == 'duckdb' and evalmart.has_plugin()) %}{{ return('') }}{% endif %}
     {% set table = evalmart.unfinished_purge() %}
     {# Not dbt's cache of relations, which knows nothing of a table that a macro made. #}
-    {% set lookup = 'select 1 from duckdb_tables() where (database_name, schema_name, table_name) = ('
-        ~ evalmart.literal(table.database) ~ ', ' ~ evalmart.literal(table.schema) ~ ', '
-        ~ evalmart.literal(table.identifier) ~ ')' %}
+    {% set lookup = 'select 1 from duckdb_tables() where ' ~ evalmart.is_table_named(table) %}
     {% if run_query(lookup) | length %}
         {% set doomed = {} %}
         {% for kind in ['record_id', 'run_id', 'event_id', 'request_key'] %}

@@ -32,6 +32,7 @@
     select {{ evalmart.as_request({
         'request_key': "case outcome when 'same' then stored_key when 'unsent' then request_key end",
         'fields': "case when outcome = 'unsent' then fields end",
+        'estimated_prompt_tokens': "case when outcome = 'unsent' then estimated_prompt_tokens end",
         'metric_version': "case when outcome = 'unsent' then metric_version else stored_version end",
         'first_key': 'null',
         'score': "case when outcome != 'outdated' then score end",

@@ -8,6 +8,7 @@ models:
           name: evalmart__spans_key
           arguments:
             columns: [record_id, span_id]
+            new_by: load_id
     columns:
       - name: span_id
         description: '{{ doc("evalmart_span_id") }}'
@@ -77,10 +78,16 @@ models:
   - name: evalmart__records
     description: >
       One row per call of the application, logged answer or row of `evalmart_tables` or of a monitored table.
+    data_tests:
+      - evalmart.unique_key:
+          name: unique_evalmart__records_record_id
+          arguments:
+            columns: [record_id]
+            new_by: load_id
     columns:
       - name: record_id
         description: '{{ doc("evalmart_record_id") }}'
-        data_tests: [unique, not_null]
+        data_tests: [not_null]
       - name: run_id
         description: '{{ doc("evalmart_run_id") }}'
       - name: run_name
@@ -167,6 +174,10 @@ models:
         description: The attributes given to `evalmart.context`, as JSON text.
       - name: tool_span_ids
         description: JSON text of the span of each of `tool_calls`. NULL if none has one.
+      - name: expired_at
+        description: >
+          When `evalmart_retention_days` dropped its text and spans, in UTC; NULL until then. The columns of text
+          are then NULL, and `load_id` is 0.
 
   - name: int_evalmart__runs
     description: >

@@ -3,7 +3,7 @@
 {% set open_requests = evalmart.existing('int_evalmart__open_requests') %}
 
 with wanted as (
-    select request_key from {{ ref('int_evalmart__current_requests') }}
+    select request_key from {{ ref('int_evalmart__judge_requests') }}
     where {{ evalmart.is_changed('record') }}
     {% if open_requests %}
         union all
@@ -49,6 +49,12 @@ flat as (
         ['request_key', 'called_at', 'call_status', 'call_error'],
         {'verdict': evalmart.own_keys(['score', 'status', 'explanation', 'details', 'label'])},
     ) }}
+),
+
+-- Only here, where the judged text has been left behind.
+once as (
+    select * from flat
+    qualify row_number() over (partition by request_key order by called_at) = 1
 )
 
 select
@@ -59,6 +65,5 @@ select
     case when call_status = 'replied' then explanation else call_error end as explanation,
     case when call_status = 'replied' then details end as details,
     case when call_status = 'replied' then label end as label
-from flat
--- Only here, where the judged text has been left behind.
-qualify row_number() over (partition by request_key order by called_at) = 1
+from once
+{{ evalmart.with_expired_rows('verdicts', 'request_key') }}

@@ -7,11 +7,7 @@ with unloaded as (
 
 -- Starting from the clock keeps load ids rising after a full refresh of this model alone.
 this_load as (
-    select
-        greatest(
-            {{ evalmart.last_load() }} + 1,
-            {{ dbt.datediff("cast('2020-01-01' as timestamp)", evalmart.utc_now(), 'millisecond') }}
-        ) as load_id
+    select greatest({{ evalmart.last_load() }} + 1, {{ evalmart.clock_id() }}) as load_id
 ),
 
 -- Compaction moves a batch to another file, which does not make it new.

@@ -10,7 +10,7 @@ from pathlib import Path
 import duckdb
 
 from evalmart_udfs import published_files
-from evalmart_udfs.drafts import remove_draft
+from evalmart_udfs.drafts import REMAINS_MARKER, remove_draft
 from evalmart_udfs.duckdb import spares
 from evalmart_udfs.duckdb.copies import EVENTS, attached
 
@@ -118,10 +118,9 @@ def _update(connection: duckdb.DuckDBPyConnection, plan: _Plan, draft: Path) -> 
 def _make_a_copy(
     connection: duckdb.DuckDBPyConnection, plan: _Plan, working: str | None, draft: Path
 ) -> None:
-    if plan.is_own_file and working:
-        connection.execute("checkpoint")
     # Copying the file is many times quicker than writing its text again.
-    if plan.is_own_file and working and not Path(f"{working}.wal").exists():
+    is_clean = not draft.with_name(REMAINS_MARKER).exists()
+    if plan.is_own_file and working and is_clean and not Path(f"{working}.wal").exists():
         shutil.copyfile(working, draft)
         with attached(connection, draft) as copy:
             copy.keep_only(plan.tables)
