@@ -6,7 +6,7 @@ import pytest
 
 from evalmart import BuildError, InputError, warehouses
 from evalmart.landing.batches import write_batch
-from evalmart.warehouses import purge, rejudging
+from evalmart.warehouses import builds, purge, rejudging
 from evalmart.warehouses.macros import Macros
 from tests import expiring
 from tests.browsing import client, text_of
@@ -91,6 +91,7 @@ def test_a_late_span_changes_no_number_and_goes_too(folder, traffic):
     assert expiring.kept() == traffic.before
     build()
     assert holders(folder, SECRET) == set()
+    assert not builds.is_behind(warehouses.connect())
 
 
 def test_a_full_refresh_with_the_setting_off_changes_nothing(folder, traffic):
@@ -122,7 +123,7 @@ def test_new_metrics_and_rejudge_pass_over_expired_text(folder, traffic):
 
 
 def test_purge_removes_an_expired_record_for_good(folder, monkeypatch):
-    monkeypatch.setattr(purge.builds, "refresh", lambda warehouse: build("--full-refresh"))
+    monkeypatch.setattr(builds, "refresh", lambda warehouse: build("--full-refresh"))
     assert purge.purge(warehouses.connect(), purge.Selection(user_id="ana"))["records"] == 1
     assert rows("select count(*) from evalmart__records where record_id = 'old'") == [(0,)]
     assert holders(folder, "'old'") == set()

@@ -30,7 +30,11 @@ def retention_functions(home: Path) -> dict[str, Callable[..., int | str]]:
     """What macros/dialect/retention.sql calls. The build lock is held."""
 
     def erase_from_batch(batch: str, event_ids: str) -> int:
-        return _erase(Path(batch), pa.array(json.loads(event_ids), pa.string()))
+        count = _erase(Path(batch), pa.array(json.loads(event_ids), pa.string()))
+        # The published file takes this date, and would seem to be behind the folder just changed.
+        # Loading comes later, so the build still sees all that has landed by now.
+        (home / "build.pid").touch()
+        return count
 
     def mark_remains() -> str:
         (home / REMAINS_MARKER).touch()
