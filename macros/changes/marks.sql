@@ -1,7 +1,8 @@
 {#
     int_evalmart__change_marks has one row. Changes carry its `change_id` until a build has taken them through
     every model, which settles them and starts a new id. Models compute again the rows whose id is `open_from`
-    or later, so a build that fails or is killed leaves nothing to repair. An `open_from` of 0 takes in everything.
+    or later, so a build that fails or is killed leaves nothing to repair. An `open_from` of 0 takes in everything,
+    and so does a table with no row.
 #}
 
 {% macro first_marks() %}
@@ -44,10 +45,10 @@
 {% endmacro %}
 
 
-{# For what changes rows without a trace in their states, such as a purge. #}
-{% macro forget_changes() %}
+{# For what changes rows without a trace in their states, such as a purge, whose role may only delete. #}
+{% macro forget_changes(condition='true') %}
     {% set table = evalmart.existing('int_evalmart__change_marks') %}
-    {% do run_query('update ' ~ table ~ ' set open_from = 0, previous_id = null, build_id = null') if table %}
+    {% do run_query('delete from ' ~ table ~ ' where ' ~ condition) if table %}
 {% endmacro %}
 
 
@@ -61,28 +62,21 @@
             {% do lacking.append(name) %}
         {% endif %}
     {% endfor %}
-    {% set digest = "'" ~ evalmart.build_digest() ~ "'" %}
-    {% set is_alike = 'false' if lacking or flags.FULL_REFRESH or flags.EMPTY else 'build_digest = ' ~ digest %}
-    {% set statement %}
-        update {{ table }} set
-            open_from = case when {{ is_alike }} then open_from else 0 end,
-            previous_id = case when {{ is_alike }} then previous_id end,
-            build_digest = {{ digest }},
-            build_id = '{{ invocation_id }}'
-    {% endset %}
-    {% do run_query(statement) %}
+    {% set is_alike = not (lacking or flags.FULL_REFRESH or flags.EMPTY) %}
+    {% do evalmart.forget_changes("build_digest != '" ~ evalmart.build_digest() ~ "'" if is_alike else 'true') %}
+    {% if evalmart.change_marks() %}
+        {% do run_query('update ' ~ table ~ " set build_id = '" ~ invocation_id ~ "'") %}
+    {% else %}
+        {% do run_query('insert into ' ~ table ~ evalmart.first_marks()) %}
+    {% endif %}
 {% endmacro %}
 
 
 {# `built` names the models that this build made. #}
 {% macro settle_changes(built) %}
     {% set table, states = evalmart.existing('int_evalmart__change_marks'), evalmart.existing('int_evalmart__record_states') %}
-    {% if not table %}{{ return('') }}{% endif %}
     {# On Snowflake builds can overlap, and the slower one may have written older rows over newer ones. #}
-    {% do run_query(
-        'update ' ~ table ~ " set open_from = 0, previous_id = null, build_id = null where build_id is distinct from '"
-        ~ invocation_id ~ "'"
-    ) %}
+    {% do evalmart.forget_changes("build_id != '" ~ invocation_id ~ "'") %}
     {% for name, node in evalmart.own_models().items() if node.config.materialized != 'ephemeral' %}
         {# A project may have made a view or a plain table of a mart, which then needs every row. #}
         {% set own = node.config_call_dict.get('materialized') %}
@@ -90,10 +84,10 @@
             {{ return('') }}
         {% endif %}
     {% endfor %}
-    {% if not states %}{{ return('') }}{% endif %}
-    {% set next_id = run_query(
-        'select greatest(change_id + 1, ' ~ evalmart.clock_id() ~ ') from ' ~ table
+    {% set next_id = table and run_query(
+        'select max(greatest(change_id + 1, ' ~ evalmart.clock_id() ~ ')) from ' ~ table
     )[0][0] | int %}
+    {% if not (states and next_id) %}{{ return('') }}{% endif %}
     {# First, so that a kill in between loses no waiting record. #}
     {% set waiting = evalmart.existing('int_evalmart__open_requests') %}
     {% do run_query(

@@ -2,8 +2,8 @@
 
 {# With `--defer` the marks may be another target's, which say nothing of what this one has. #}
 {% macro open_from() %}
-    {% set marks = ref('int_evalmart__change_marks') %}
-    {{ return('(select max(open_from) from ' ~ marks ~ ')' if evalmart.existing('int_evalmart__change_marks') else '0') }}
+    {% set stored = '(select coalesce(min(open_from), 0) from ' ~ ref('int_evalmart__change_marks') ~ ')' %}
+    {{ return(stored if evalmart.existing('int_evalmart__change_marks') else '0') }}
 {% endmacro %}
 
 

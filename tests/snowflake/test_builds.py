@@ -30,7 +30,8 @@ SNOWFLAKE_FUNCTIONS = set(
     """abs ai_complete any_value array_agg array_size avg cast ceil coalesce concat
     array_to_string first_value lead object_keys pi regexp_count tan
     convert_timezone corr count covar_samp
-    count_if date_trunc dateadd datediff dense_rank exp flatten floor greatest is_role_in_session
+    count_if date_trunc dateadd datediff dense_rank exp flatten floor greatest hash
+    is_role_in_session
     lag least length listagg ln lower max max_by md5 min min_by nullif percent_rank object_construct
     object_construct_keep_null octet_length parse_json percentile_cont power rank regexp_replace
     round row_number sign sqrt stddev_samp substr sum sysdate to_json to_variant trim try_cast
@@ -122,7 +123,8 @@ def test_both_warehouses_give_the_same_rows_after_each_build(built, name):
         missing = [row for row in expected[name] if row not in found[name]]
         extra = [row for row in found[name] if row not in expected[name]]
         if missing and extra:
-            assert extra[0] == missing[0]  # shows which columns differ
+            nearest = max(extra, key=lambda row: sum(row[k] == v for k, v in missing[0].items()))
+            assert nearest == missing[0]  # shows which columns differ
         assert missing == extra
         assert len(found[name]) == len(expected[name])
     assert built.on_snowflake[-1][name] or name in EMPTY_WHEN_ALL_IS_WELL

@@ -18,6 +18,8 @@ from unittest import mock
 
 import fakesnow.cursor
 import fakesnow.server as fakesnow_server
+import pyarrow as pa
+import pyarrow.compute as pc
 import uvicorn
 from fakesnow.cursor import FakeSnowflakeCursor
 from fakesnow.instance import FakeSnow
@@ -215,8 +217,12 @@ def _failure(error):
 
 
 def _to_arrow(table, rowtype):
-    """fakesnow keeps an ARRAY as JSON, and calls all JSON a VARIANT."""
+    """fakesnow keeps an ARRAY as JSON, calls all JSON a VARIANT, and sends a NULL time as 1970."""
     converted = original["to_sf"](table, rowtype)
+    for index, field in enumerate(converted.schema):
+        if pa.types.is_struct(field.type) and table.column(index).null_count:
+            times = pc.if_else(table.column(index).is_null(), None, converted.column(index))
+            converted = converted.set_column(index, field, times)
     for column, described in zip(table.columns, rowtype, strict=True):
         values = column.drop_null().to_pylist() if described["type"] == "variant" else []
         if values and all(value.startswith("[") for value in values):
