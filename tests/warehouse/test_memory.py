@@ -5,6 +5,7 @@ import pytest
 
 from evalmart import BuildError
 from evalmart.landing.batches import ROW_GROUP_BYTES, write_batch
+from tests.judge_server import JudgeServer
 from tests.workspace import build, root, rows, workspace
 
 
@@ -30,3 +31,17 @@ def test_running_out_of_memory_names_the_setting_and_loses_nothing(tmp_path, mon
         assert rows("select count(*) from evalmart__records") == [(100,)]
         [(cause,)] = rows("select cause from evalmart__unfinished_builds")
         assert "Raise EVALMART_MEMORY_LIMIT" in cause
+
+
+def test_a_backlog_is_judged_in_slices_that_share_one_cap(tmp_path, monkeypatch):
+    monitor = {"app_name": "shop", "metrics": ["coherence"]}
+    settings = {"judge": "openai/gpt-4o", "monitors": [monitor], "max_judge_calls": 500}
+    statuses = "select status, count(*) from evalmart__scores group by 1 order by 1"
+    with JudgeServer() as server, workspace(tmp_path, server.env, **settings):
+        write_batch(large_records(600))
+        monkeypatch.setenv("EVALMART_MEMORY_LIMIT", "700MB")
+        build()
+        assert rows(statuses) == [("pending", 100), ("scored", 500)]
+        build()
+        assert rows(statuses) == [("scored", 600)]
+        assert len(set(server.prompts)) == len(server.prompts) == 600
