@@ -10,13 +10,16 @@ export SNOWFLAKE_DISABLE_PLATFORM_DETECTION := true
 export AWS_EC2_METADATA_DISABLED := true
 export LANGSMITH_TRACING := false
 
+# The tests start many processes, each of which would compile our modules again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint check-package bench prices docs
 
 demo: .venv/.base
 	$(BIN)/evalmart demo
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -24,7 +27,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m tools.lint_macros
-	$(BIN)/sqlfluff lint models tests/dbt
+	$(BIN)/sqlfluff lint --processes 0 models tests/dbt
 
 check-package: .venv/.dev
 	.ci/check-package

@@ -20,6 +20,18 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# A worker takes a whole file at a time. With the short files last, the workers finish together.
+SLOWEST_FIRST = ("consumer", "snowflake", "warehouse", "docs", "browser", "faults", "llama")
+SLOWEST_FIRST += ("unit/viewer", "unit/embedded")
+
+
+def pytest_collection_modifyitems(items):
+    def rank(item):
+        found = (item.nodeid.startswith(f"tests/{folder}/") for folder in SLOWEST_FIRST)
+        return [*found, True].index(True)
+
+    items.sort(key=rank)
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
