@@ -76,9 +76,11 @@ class Shelf:
         return self._folder() / hashlib.sha256(named).hexdigest()
 
     def _folder(self) -> Path:
-        root = os.environ.get("EVALMART_CACHE_DIR") or user_cache_path("evalmart")
-        # Path.expanduser raises for a user who has no home folder.
-        folder = Path(os.path.expanduser(root), f"dbt-{self.name}")  # noqa: PTH111
+        try:
+            root = os.environ.get("EVALMART_CACHE_DIR") or user_cache_path("evalmart")
+            folder = Path(root, f"dbt-{self.name}").expanduser()
+        except RuntimeError as error:  # The user has no home folder.
+            raise FileNotFoundError(error) from error
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         found = folder.stat()
         # Entries are code that gets run, so nobody else may be able to plant one.

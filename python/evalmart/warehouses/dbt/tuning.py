@@ -138,7 +138,7 @@ def _bind_macros_quickly() -> None:
                 elif package == self.root_package:
                     self.globals.update(bound)
         layered, flat = build_anew(self, {}, ctx), FlatNamespace()
-        vars(flat).update(vars(layered))
+        flat.__dict__ = vars(layered)
         for layer in reversed(list(search_order(layered))):
             flat.update(layer)
         return flat
