@@ -33,7 +33,7 @@
 {# Of all that could give the same records other rows: the package's code, and the settings. #}
 {% macro build_digest() %}
     {% if not execute %}{{ return('') }}{% endif %}
-    {% set parts = evalmart.values() | map(attribute='macro.macro_sql') | map('string') | sort %}
+    {% set parts = evalmart | dictsort | map(attribute='1.macro.macro_sql') | list %}
     {% for name, node in evalmart.own_models() | dictsort %}
         {% do parts.append([name, node.schema, node.alias, node.checksum.checksum, node.config.materialized] | string) %}
     {% endfor %}

@@ -14,7 +14,8 @@
         {% set stale = evalmart.stale_requests(ledger, 'record_id in (' ~ old ~ ')') %}
         {% for slice in evalmart.record_slices('select * exclude (stored) from (' ~ stale ~ ')') %}
             {% set is_in_slice = 'record_id in (select record_id from (' ~ slice.query ~ '))' %}
-            {% do evalmart.store_requests(ledger, evalmart.reread_requests(ledger, is_in_slice, evalmart.records_between(slice))) %}
+            {% set reread = evalmart.reread_requests(ledger, is_in_slice, evalmart.records_between(slice)) %}
+            {% do evalmart.store_requests(ledger, reread) %}
         {% endfor %}
     {% endif %}
     {% do run_query('drop table evalmart_wanted') %}

@@ -56,7 +56,8 @@
                 else 'outdated'
             end as outcome
         from ({{ evalmart.planned_requests(
-            'stale', held, ['requested_at', 'is_rejudged', 'stored_key', 'stored_version', 'stored'], is_seated=true, records=records,
+            'stale', held, ['requested_at', 'is_rejudged', 'stored_key', 'stored_version', 'stored'],
+            is_seated=true, records=records,
         ) }}) as planned
         left join (select distinct request_key from {{ calls }} as calls where status != 'halted') as sent
             on planned.stored_key = sent.request_key

@@ -2,138 +2,15 @@
     materialized='incremental',
     incremental_strategy='delete+insert',
     unique_key='record_id',
-    post_hook='{{ evalmart.drop_surplus_records() }}',
+    post_hook=['{{ evalmart.read_further_loads() }}', '{{ evalmart.drop_surplus_records() }}'],
 ) }}
 
-{% set touched = evalmart.touched_spans() %}
-{% set events = evalmart.events_in_batches('select batch_id from (' ~ touched ~ ') as touched') %}
-
-with touched as ({{ touched }}),
-
-deleted as ({{ evalmart.deleted_runs() }}),
-
-totals as (
-    select
-        record_id,
-        count(*) as span_count,
-        count(case when is_retrieval and not is_root then 1 end) as retrieval_count,
-        count(case when is_marked_root or parent_span_id is null then 1 end) > 0 as has_root,
-        count(case when is_error then 1 end) > 0 as has_error,
-        count(case when has_steps then 1 end) > 0 as has_steps,
-        min(error) as any_error,
-        {{ evalmart.milliseconds_between('min(started_at)', 'max(ended_at)') }} as extent_ms,
-        {% for column in ['prompt_tokens', 'completion_tokens', 'total_tokens'] %}
-            cast(sum({{ column }}) as bigint) as {{ column }},
-        {% endfor %}
-        {{ evalmart.total_cost() }} as cost_usd
-    from touched
-    group by record_id
-),
-
-spans as (
-    select
-        touched.record_id,
-        touched.event_id,
-        touched.batch_id,
-        touched.span_id,
-        touched.parent_span_id,
-        touched.started_at,
-        touched.ended_at,
-        touched.is_root,
-        touched.is_marked_root,
-        touched.is_plain,
-        touched.is_plain and touched.is_marked_root as is_plain_root,
-        touched.is_retrieval and not touched.is_root as is_retrieval,
-        totals.retrieval_count,
-        totals.has_steps
-    from touched
-    inner join totals on touched.record_id = totals.record_id
-),
-
-outer_text as ({{ evalmart.root_texts(events, 'spans') }}),
-
-other_roots as ({{ evalmart.outlines(events, 'spans', 'is_root and (has_steps or not is_plain_root)') }}),
-
-other_text as ({{ evalmart.read_texts(events, 'spans', 'other_roots') }}),
-
-retrieved as ({{ evalmart.retrieved_texts(events, 'spans') }}),
-
-sessions as ({{ evalmart.first_given('touched', 'session_id') }}),
-
-users as ({{ evalmart.first_given('touched', 'user_id') }})
-
-select
-    root.record_id,
-    root.run_id,
-    case when deleted.run_id is null then outer_text.run_name end as run_name,
-    root.app_name,
-    outer_text.app_version,
-    coalesce(outer_text.collection, root.app_name) as collection,
-    coalesce(outer_text.input_id, md5(coalesce(outer_text.input, other_text.read_input))) as input_id,
-    coalesce(outer_text.input, other_text.read_input) as input,
-    coalesce(outer_text.output, other_text.read_output) as output,
-    outer_text.ground_truth_output,
-    coalesce(outer_text.query_text, other_text.read_query_text, retrieved.query_text) as query_text,
-    coalesce(
-        outer_text.retrieved_contexts,
-        {{ evalmart.text_list('other_text.read_retrieved_contexts') }},
-        retrieved.retrieved_contexts
-    ) as retrieved_contexts,
-    coalesce(outer_text.arguments, other_text.read_arguments) as arguments,
-    outer_text.dataset_row,
-    case when totals.has_root then root.is_error else totals.has_error end as is_error,
-    case
-        when root.is_error then coalesce(root.error, totals.any_error)
-        when not totals.has_root then totals.any_error
-    end as error,
-    root.started_at,
-    case
-        when not totals.has_root then totals.extent_ms
-        when not outer_text.is_logged then root.latency_ms
-    end as latency_ms,
-    totals.span_count,
-    totals.prompt_tokens,
-    totals.completion_tokens,
-    totals.total_tokens,
-    totals.cost_usd,
-    root.span_name as record_name,
-    root.trace_id,
-    totals.has_root,
-    outer_text.host_name,
-    -- Spans are only ever added, so their number tells one state of a record from another.
-    cast(totals.span_count as varchar) as revision,
-    root.load_id,
-    other_text.read_unread_reason as unread_reason,
-    root.reading_version,
-    sessions.session_id,
-    users.user_id,
-    case
-        when other_text.record_id is not null then cast(other_text.read_tool_call_count as bigint)
-        when not outer_text.is_logged then 0
-    end as tool_call_count,
-    outer_text.trial,
-    other_text.read_messages as messages,
-    case
-        when other_text.record_id is not null then other_text.read_tool_calls
-        when not outer_text.is_logged then '[]'
-    end as tool_calls,
-    outer_text.expected_tool_calls,
-    outer_text.context_attributes,
-    other_text.read_tool_span_ids as tool_span_ids,
-    cast(null as timestamp) as expired_at
-from touched as root
-inner join totals on root.record_id = totals.record_id
-inner join outer_text on root.record_id = outer_text.record_id
-left join other_text on root.record_id = other_text.record_id
-left join retrieved on root.record_id = retrieved.record_id
-left join sessions on root.record_id = sessions.record_id
-left join users on root.record_id = users.record_id
-left join deleted on root.run_id = deleted.run_id
--- A run's call that was killed half way is no record: starting the run again repeats it.
-where root.is_root and (totals.has_root or root.run_id is null)
+-- The records with a new span. Of a large backlog only the first part: the hook takes the others in turn.
+{{ evalmart.traced_records(evalmart.touched_spans()) }}
 
 union all
 
+-- The rows of the user's tables that are new or edited.
 {{ evalmart.changed_table_records() }}
 
 {{ evalmart.union_expired_records() }}

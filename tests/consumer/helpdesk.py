@@ -14,8 +14,6 @@ from evalmart.datasets.rows import rows_of
 from tests.workspace import root
 
 REPOSITORY = Path(__file__).parents[2]
-TUNED_DBT = Path(__file__).with_name("tuned_dbt.py")
-NO_LOG_FILE = ["--log-level-file", "none"]
 LIVE_IDS = [f"live-{number}" for number in range(40)]
 LIVE_TRAFFIC = [root(name, answer=f"Answer {name}.") for name in LIVE_IDS]
 ARTICLES = (
@@ -35,10 +33,7 @@ class Outcome:
 
 
 class Helpdesk:
-    """With `is_stock`, dbt is the installed program. Otherwise it is spared repeated work."""
-
-    def __init__(self, folder, env=(), *, is_stock=False):
-        self.program = ["dbt"] if is_stock else ["python", "-P", TUNED_DBT, *NO_LOG_FILE]
+    def __init__(self, folder, env=()):
         self.folder = folder / "helpdesk"
         self.env = dict(env)
         shutil.copytree(Path(__file__).with_name("project"), self.folder)
@@ -48,12 +43,12 @@ class Helpdesk:
         assert installed.exit_code == 0, installed.printed
 
     def dbt(self, *args, **dbt_vars):
-        """Run dbt with no SDK. Keyword arguments are vars, without their prefix."""
+        """Run plain dbt. Keyword arguments are vars, without their prefix."""
         if dbt_vars:
             args += ("--vars", json.dumps({f"evalmart_{k}": v for k, v in dbt_vars.items()}))
         report = self.folder / "target" / "run_results.json"
         report.unlink(missing_ok=True)
-        done = self.run(*self.program, *args, "--no-use-colors")
+        done = self.run("dbt", *args, "--no-use-colors")
         results = json.loads(report.read_text())["results"] if report.exists() else []
         by_name = {result["unique_id"].split(".")[2]: result for result in results}
         return Outcome(done.returncode, done.stdout + done.stderr, by_name)

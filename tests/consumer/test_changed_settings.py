@@ -1,4 +1,4 @@
-"""A rubric, a judge and prices that change under a table's run, with dbt alone."""
+"""A rubric, a judge and prices that change under a table's run, with plain dbt."""
 
 import json
 from pathlib import Path

@@ -38,7 +38,7 @@ def server():
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory, server):
-    project = Helpdesk(tmp_path_factory.mktemp("consumer"), server.env, is_stock=True)
+    project = Helpdesk(tmp_path_factory.mktemp("consumer"), server.env)
     write_batch(LIVE_TRAFFIC, landing=project.folder / ".evalmart" / "landing")
     with duckdb.connect(project.folder / "helpdesk.duckdb") as database:
         database.execute(f"create schema raw; create table raw.articles as {ARTICLES}")
@@ -265,7 +265,7 @@ def test_every_public_column_is_described_and_flat(project, second):
 
 
 def test_the_snowflake_emulator_gives_the_same_tables(first, tmp_path):
-    project = Helpdesk(tmp_path, is_stock=True)
+    project = Helpdesk(tmp_path)
     # The emulator's builder has one schema.
     project.edit("dbt_project.yml", {"+schema: ": "+tags: ", "openai/test": "llama3.3-70b"})
     project.edit("models/sources.yml", {"schema: raw": "schema: evals"})

@@ -1,5 +1,7 @@
 """A build computes and publishes what has changed, and only that. The steps share a folder."""
 
+import shutil
+
 import duckdb
 import pytest
 
@@ -58,6 +60,20 @@ def test_rows_of_other_records_and_days_are_left_alone_until_a_full_refresh():
     build("--full-refresh", "--select", "evalmart__scores+")
     assert len(rows(touched)) == 3
     assert rows(days) == [(1, 0), (2, 0), (3, 0)]
+    build()
+
+
+def test_an_upgrade_of_any_macro_computes_everything_anew(tmp_path):
+    in_working_file("update evalmart__scores set explanation = 'Untouched.'")
+    upgraded = tmp_path / "upgraded"
+    for name in ("macros", "models", "seeds", "tests/dbt"):
+        shutil.copytree(settings.bundled_project_dir() / name, upgraded / name)
+    for name in ("dbt_project.yml", "profiles.yml"):
+        shutil.copy(settings.bundled_project_dir() / name, upgraded)
+    means = upgraded / "macros" / "stats" / "means.sql"
+    means.write_text(means.read_text().replace("Monitors score", "A monitor scores"))
+    build("--project-dir", str(upgraded))
+    assert rows("select 1 from evalmart__scores where explanation = 'Untouched.'") == []
     build()
 
 

@@ -12,6 +12,7 @@ from functools import partial
 
 from evalmart.errors import EvalmartError, WarehouseError
 from evalmart.events import new_id
+from evalmart.warehouses.macros import Macros
 from evalmart.warehouses.snowflake.checks.judging import cortex_model
 from evalmart.warehouses.snowflake.checks.nodes import Node, compiled_nodes
 from evalmart.warehouses.snowflake.checks.outcome import Outcome, Skipped, attempt, expect
@@ -56,6 +57,9 @@ class _Rehearsal:
         self._warehouse, self._session = warehouse, warehouse.session
         self._prefix = f"{warehouse.layout['raw']}.EVALMART_CHECK_{new_id()[:8].upper()}_"
         self._stand_ins: dict[str, str] = {}
+        self._by_name: dict[str, str] = {}
+        identity, run_query = self._session.identity, self._session.rows
+        self._macros = Macros("snowflake", identity, run_query, ref=self._ref)
         self._tables: list[str] = []
         self._missing: set[str] = set()
         self._judged: tuple[str, str] | None = None
@@ -65,9 +69,11 @@ class _Rehearsal:
             if self._missing & node.parents:
                 raise Skipped("it reads a model that does not compile.")
             self._stand_in_for(node)
-        except (Skipped, WarehouseError):
+        except (Skipped, WarehouseError) as error:
             # The table of an earlier build can still stand in, so that later failures show too.
-            if not self._exists(node.relation):
+            if node.relation and self._exists(node.relation):
+                self._by_name[node.name] = node.relation
+            elif node.materialized != "ephemeral" or isinstance(error, Skipped):
                 self._missing.add(node.id)
             raise
         return "it compiles."
@@ -101,12 +107,29 @@ class _Rehearsal:
         self._session.execute(f"explain {sql}")
         if not node.relation:
             return
+        if node.materialized == "evalmart_states":
+            sql = f"select *, cast(0 as bigint) as change_id from (\n{sql}\n) as states"
         table = self._empty_table(node.name, sql)
+        # These two select what is to be done, and their tables hold what came of it.
+        if node.materialized == "evalmart_ledger":
+            table = self._plan_nothing(table)
         if node.name == CALLS_MODEL:
-            # Its query gives what is to be judged, and its table holds the calls.
-            calls = self._empty_table("calls", self._warehouse.macros.no_judge_calls())
-            self._judged, table = (calls, table), calls
-        self._stand_ins[node.relation] = table
+            calls = self._empty_table("calls", self._macros.no_judge_calls())
+            self._judged, table = (calls, f"({self._macros.with_question(table)})"), calls
+        self._stand_ins[node.relation] = self._by_name[node.name] = table
+
+    def _plan_nothing(self, unrequested: str) -> str:
+        macros = self._macros
+        columns = macros.column_definitions(macros.request_columns())
+        self._tables.append(ledger := f"{self._prefix}REQUESTS")
+        self._session.execute(f"create or replace temporary table {ledger} ({columns})")
+        planned = macros.new_requests(f"select * from {unrequested}", ledger)
+        for query in (planned, macros.reread_requests(ledger, "true")):
+            self._session.execute(f"explain {query}")
+        return ledger
+
+    def _ref(self, name: str) -> str:
+        return self._by_name.get(name, name)
 
     def _with_stand_ins(self, sql: str) -> str:
         for relation, table in self._stand_ins.items():
@@ -119,7 +142,7 @@ class _Rehearsal:
         self._session.execute(f"create or replace temporary table {table} as {rows}")
         return table
 
-    def _exists(self, relation: str | None) -> bool:
+    def _exists(self, relation: str) -> bool:
         with suppress(WarehouseError):
-            return bool(relation and self._session.execute(f"explain select * from {relation}"))
+            return bool(self._session.execute(f"explain select * from {relation}"))
         return False

@@ -20,6 +20,7 @@ class Node(NamedTuple):
     # None for a test, which nothing reads.
     relation: str | None
     parents: frozenset[str]
+    materialized: str
 
 
 def compiled_nodes(warehouse: Warehouse) -> list[Node]:
@@ -35,7 +36,8 @@ def compiled_nodes(warehouse: Warehouse) -> list[Node]:
         node, kind = found[key], found[key]["resource_type"]
         sql = _seed_query(node) if kind == "seed" else node["compiled_code"]
         relation = None if kind == "test" else node["relation_name"]
-        nodes.append(Node(key, node["name"], sql, relation, frozenset(parents[key])))
+        materialized = node["config"]["materialized"]
+        nodes.append(Node(key, node["name"], sql, relation, frozenset(parents[key]), materialized))
     return nodes
 
 
