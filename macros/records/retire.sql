@@ -5,12 +5,9 @@
 
 
 {# A query for the spans of the records to rebuild: those with something new, and those whose run has since been deleted. #}
-{% macro touched_spans() %}
-    {% set last = evalmart.last_read_load() %}
-    {% set ends = evalmart.slice_ends(last) %}
-    select * from {{ ref('evalmart__spans') }}
-    where load_id > {{ last }}{{ ' and load_id <= ' ~ ends[0] if ends | length > 1 }}
-    {% if is_incremental() %}
+{% macro touched_spans(last, has_rows) %}
+    select * from {{ ref('evalmart__spans') }} where load_id > {{ last }}
+    {% if has_rows %}
         union all
         select * from {{ ref('evalmart__spans') }}
         where load_id <= {{ last }} and record_id in (

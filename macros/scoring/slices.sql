@@ -1,14 +1,11 @@
 {# DuckDB holds the text of a whole statement in memory, so a backlog is planned and judged a slice at a time. #}
 
-{% macro slice_bytes() %}{{ return(48 * 2 ** 20) }}{% endmacro %}
-
-
 {# Stores the rows of `sized`, a query with a `byte_count`, in a temporary table. Returns each slice's
    `query`, and the `first` and `last` of its values of `order`. #}
-{% macro in_slices(table, sized, order) %}
+{% macro in_slices(table, sized, order, slice_bytes=48 * 2 ** 20) %}
     {% set statement %}
         create or replace temporary table {{ table }} as
-        select *, sum(byte_count) over (order by {{ order }}) // {{ evalmart.slice_bytes() }} as slice_number
+        select *, sum(byte_count) over (order by {{ order }}) // {{ slice_bytes }} as slice_number
         from ({{ sized }}) as sized
         order by slice_number
     {% endset %}
@@ -64,3 +61,42 @@
 {% macro records_between(slice) -%}
     (select *, rowid as position from {{ ref('evalmart__records') }} where rowid between {{ slice.first }} and {{ slice.last }})
 {%- endmacro %}
+
+
+{# For an incremental model, a condition on record_id. `wanted` is a query for the records whose text it is about to
+   read. If they are too many, the condition is false, and lists the slices for the post-hook `take_slices`. #}
+{% macro is_in_slice(wanted) %}
+    {% if target.type != 'duckdb' or not evalmart.is_building() or flags.EMPTY %}{{ return('true') }}{% endif %}
+    {% set slices = evalmart.record_slices(
+        'select record_id, null::varchar as metric, null::varchar as session_key, null as baseline_record_id from ('
+        ~ wanted ~ ')'
+    ) %}
+    {% do run_query('drop table evalmart_wanted') %}
+    {% set ranges = zip(slices | map(attribute='first'), slices | map(attribute='last')) | list %}
+    {{ return('true' if slices | length < 2 else evalmart.slice_mark() ~ tojson(ranges) ~ '*/') }}
+{% endmacro %}
+
+
+{# No text of a user's can hold this. #}
+{% macro slice_mark() %}{{ return('false /* slices of ' ~ invocation_id ~ ': ') }}{% endmacro %}
+
+
+{% macro take_slices() %}
+    {% if execute and evalmart.slice_mark() in compiled_code %}
+        {% set before, rest = compiled_code.split(evalmart.slice_mark()) %}
+        {% set ranges, after = rest.split('*/', 1) %}
+        {% set key = config.get('unique_key') %}
+        {% for first, last in fromjson(ranges) %}
+            {% set records = evalmart.records_between({'first': first, 'last': last}) %}
+            {% set statement %}
+                create or replace temporary table evalmart_slice as
+                {{ before }} record_id in (select record_id from {{ records }}) {{ after }};
+                delete from {{ this }} where {{ key }} in (select {{ key }} from evalmart_slice);
+                insert into {{ this }} by name from evalmart_slice;
+                drop table evalmart_slice
+            {% endset %}
+            {% do run_query(statement) %}
+        {% endfor %}
+    {% endif %}
+    {{ return('') }}
+{% endmacro %}

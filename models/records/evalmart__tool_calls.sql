@@ -2,10 +2,11 @@
     materialized='incremental',
     incremental_strategy='delete+insert',
     unique_key='record_id',
-    post_hook='{{ evalmart.drop_outdated_tool_calls() }}',
+    post_hook=['{{ evalmart.take_slices() }}', '{{ evalmart.drop_outdated_tool_calls() }}'],
 ) }}
 
-with changed as (
+{% set unlisted %}
+select * from (
     select
         record_id,
         run_id,
@@ -19,11 +20,13 @@ with changed as (
         {{ evalmart.record_state() }} as revision
     from {{ ref('evalmart__records') }}
     where tool_call_count > 0 and expired_at is null
-),
+) as candidates
+{{ evalmart.where_revision_is_new('candidates') }}
+{% endset %}
 
-unlisted as (
-    select * from changed as candidates -- noqa: AL05
-    {{ evalmart.where_revision_is_new('candidates') }}
+with unlisted as (
+    select * from ({{ unlisted }}) as waiting
+    where {{ evalmart.is_in_slice(unlisted) }}
 ),
 
 calls as (

@@ -1,10 +1,19 @@
 {# Never fully refreshed: the table or the monitor that asked for an earlier score may be gone. #}
-{{ config(materialized='incremental', incremental_strategy='delete+insert', unique_key='score_key', full_refresh=false) }}
+{{ config(
+    materialized='incremental',
+    incremental_strategy='delete+insert',
+    unique_key='score_key',
+    full_refresh=false,
+    post_hook='{{ evalmart.take_slices() }}',
+) }}
 
 {% set wanted = evalmart.wanted_rules() %}
 {% set expressions = evalmart.sql_rules() %}
 
-with wanted as ({{ wanted }}),
+with wanted as (
+    select * from ({{ wanted }}) as waiting
+    where {{ evalmart.is_in_slice(wanted) }}
+),
 
 given as (
     select

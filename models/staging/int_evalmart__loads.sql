@@ -28,10 +28,7 @@ select
     unloaded.file_name,
     unloaded.batch_id,
     unloaded.event_type,
-    -- A backlog becomes several loads, so that evalmart__records can take it in parts.
-    coalesce(
-        known.load_id, this_load.load_id + cast(floor((dense_rank() over (order by unloaded.batch_id) - 1) / 10) as bigint)
-    ) as load_id
+    coalesce(known.load_id, this_load.load_id) as load_id
 from unloaded
 cross join this_load
 left join known on unloaded.batch_id = known.batch_id

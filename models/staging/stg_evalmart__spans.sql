@@ -4,12 +4,22 @@
     post_hook='{{ evalmart.drop_earlier_readings() }}',
 ) }}
 
-with facts as (
+-- Only DuckDB takes a backlog in slices, by this size.
+{% set byte_count = 'coalesce(strlen(record_attributes), 0) + coalesce(strlen(record), 0)' if target.type == 'duckdb' else 0 %}
+
+with events as (
+    select
+        *,
+        cast({{ byte_count }} as bigint) as byte_count
+    from {{ evalmart.new_events('span', evalmart.last_read_load()) }} as unsized
+),
+
+facts as (
     {{ evalmart.span_facts(
-        evalmart.new_events('span', evalmart.last_read_load()),
+        'events',
         [
             'event_id', 'span_id', 'parent_span_id', 'trace_id', 'record_id', 'run_id', 'app_name',
-            'is_root', 'start_timestamp', 'timestamp', 'batch_id', 'load_id',
+            'is_root', 'start_timestamp', 'timestamp', 'batch_id', 'load_id', 'byte_count',
         ],
     ) }}
 ),
@@ -44,6 +54,7 @@ typed as (
         is_plain,
         batch_id,
         load_id,
+        byte_count,
         nullif(session_id, '') as session_id,
         nullif(user_id, '') as user_id,
         may_hold_tool_calls

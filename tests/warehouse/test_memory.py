@@ -33,13 +33,12 @@ def test_running_out_of_memory_names_the_setting_and_loses_nothing(tmp_path, mon
         assert "Raise EVALMART_MEMORY_LIMIT" in cause
 
 
-def test_a_backlog_is_judged_in_slices_that_share_one_cap(tmp_path, monkeypatch):
+def test_a_backlog_is_judged_in_slices_that_share_one_cap(tmp_path):
     monitor = {"app_name": "shop", "metrics": ["coherence"]}
     settings = {"judge": "openai/gpt-4o", "monitors": [monitor], "max_judge_calls": 500}
     statuses = "select status, count(*) from evalmart__scores group by 1 order by 1"
     with JudgeServer() as server, workspace(tmp_path, server.env, **settings):
         write_batch(large_records(600))
-        monkeypatch.setenv("EVALMART_MEMORY_LIMIT", "700MB")
         build()
         assert rows(statuses) == [("pending", 100), ("scored", 500)]
         build()
