@@ -51,7 +51,7 @@ run_members as (
     group by run_id
 ),
 
-runs as (
+run_states as (
     select
         runs.run_id,
         {{ evalmart.digest([
@@ -65,12 +65,12 @@ runs as (
 )
 
 select
-    runs.run_id,
+    own.run_id,
     cast(null as bigint) as day_key,
-    {{ evalmart.digest(['runs.state', 'pairs.baseline_run_name', 'baselines.state']) }} as state
-from runs
-left join ({{ evalmart.runs_with_baselines() }}) as pairs on runs.run_id = pairs.run_id
-left join runs as baselines on pairs.baseline_run_id = baselines.run_id
+    {{ evalmart.digest(['own.state', 'pairs.baseline_run_name', 'baselines.state']) }} as state
+from run_states as own
+left join ({{ evalmart.runs_with_baselines() }}) as pairs on own.run_id = pairs.run_id
+left join run_states as baselines on pairs.baseline_run_id = baselines.run_id
 union all
 select
     null as run_id,

@@ -2,7 +2,7 @@
 
 An archive is made once for each stored format, and never changed afterwards:
 
-    python -m tests.compatibility.stored_home tests/compatibility/homes/format-1.tar.xz
+    python -m tests.compatibility.stored_home tests/compatibility/homes/format-2.tar.xz
 """
 
 import asyncio
