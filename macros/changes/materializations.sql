@@ -2,6 +2,7 @@
    the open `change_id`. So does one that has gone, whose row stays for a while with no state. #}
 {% materialization evalmart_states, default %}
     {% set relation, marks = this.incorporate(type='table'), evalmart.change_marks() or {'change_id': 0} %}
+    {{ run_hooks(pre_hooks, inside_transaction=false) }}
     {{ run_hooks(pre_hooks) }}
     {% if marks.open_from and load_cached_relation(this) %}
         {% set current = make_temp_relation(relation) %}
@@ -28,6 +29,7 @@
 {% materialization evalmart_changes, default %}
     {% set relation, meta = this.incorporate(type='table'), model.config.meta %}
     {% set stored, scope = load_cached_relation(this), evalmart.change_scope(meta.changes_with) %}
+    {{ run_hooks(pre_hooks, inside_transaction=false) }}
     {{ run_hooks(pre_hooks) }}
     {% set open_from, change_count = run_query(
         'select ' ~ evalmart.open_from() ~ ', count(*) from (' ~ evalmart.changed_keys(meta.changes_with) ~ ') as changed'
@@ -52,42 +54,4 @@
     {{ config(materialized='evalmart_changes', meta=dict(kwargs, changes_with=kind)) }}
     {# The materialization reads the states, even where the model does not. #}
     {% do evalmart.changed_keys(kind) %}
-{% endmacro %}
-
-
-{% macro columns_of(query) %}
-    {% set columns = adapter.get_column_schema_from_query('select * from (' ~ query ~ '\n) as probed limit 0') %}
-    {{ return(zip(columns | map(attribute='name'), columns | map(attribute='dtype')) | list) }}
-{% endmacro %}
-
-
-{% macro replace_table(relation, query) %}
-    {% set stored = load_cached_relation(relation) %}
-    {% if stored and not stored.is_table %}{% do adapter.drop_relation(stored) %}{% endif %}
-    {% call statement('main') %}
-        {# Snowflake's statement replaces the table. #}
-        {% if target.type == 'duckdb' %}drop table if exists {{ relation }};{% endif %}
-        {{ get_create_table_as_sql(false, relation, query) }}
-    {% endcall %}
-    {% do create_indexes(relation) %}
-{% endmacro %}
-
-
-{# In one transaction, which dbt opens by itself only on DuckDB. #}
-{% macro run_together(statements) %}
-    {% call statement('main') %}
-        {{ (statements if target.type == 'duckdb' else ['begin'] + statements + ['commit']) | join(';\n') }}
-    {% endcall %}
-{% endmacro %}
-
-
-{# What dbt's own materializations do once the rows are there. #}
-{% macro finish_table(relation, post_hooks) %}
-    {% do run_hooks(post_hooks) %}
-    {% do apply_grants(relation, config.get('grants'), should_revoke=true) %}
-    {% do persist_docs(relation, model) %}
-    {# dbt refuses to commit unless a statement has begun a transaction. #}
-    {% if target.type == 'duckdb' %}{% call statement('begin') %}select 1{% endcall %}{% do adapter.commit() %}{% endif %}
-    {% do run_hooks(post_hooks, inside_transaction=false) %}
-    {{ return({'relations': [relation]}) }}
 {% endmacro %}

@@ -1,4 +1,4 @@
-{{ evalmart.changes_with('run') }}
+{{ evalmart.changes_with('any_run') }}
 
 {% set grain = 'run_id, run_name, app_name, app_version, ' ~ evalmart.scorer_columns() ~ ', higher_is_better, pass_threshold' %}
 
@@ -7,7 +7,7 @@ with scorers as (
         metrics.*,
         {{ evalmart.pass_threshold('metrics') }} as pass_threshold
     from {{ ref('evalmart__run_metrics') }} as metrics
-    where not is_label and {{ evalmart.pass_threshold('metrics') }} is not null and {{ evalmart.is_changed('run') }}
+    where not is_label and {{ evalmart.pass_threshold('metrics') }} is not null
     -- Of people, the pooled row.
     qualify source != 'human' or row_number() over (partition by run_id, metric_name, source order by judge_name nulls first) = 1
 ),
@@ -22,7 +22,7 @@ members as (
     inner join {{ ref('evalmart__records') }} as records on scorers.run_id = records.run_id
 ),
 
-scores as ({{ evalmart.single_and_pooled_scores(evalmart.is_changed('run')) }}),
+scores as ({{ evalmart.single_and_pooled_scores('run_id is not null') }}),
 
 inputs as (
     select

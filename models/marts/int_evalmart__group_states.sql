@@ -7,7 +7,7 @@ with scorers as (
         app_name,
         {{ evalmart.digest([
             'app_name', 'metric_name', 'source', 'metric_version', 'max(threshold)', 'max(kind)', 'max(level)',
-            'count(mean_score) = 0', 'sum(scored_count) > 0', 'min(is_unit_scale)',
+            'count(mean_score) = 0', 'sum(scored_count) > 0',
         ]) }} as part
     from {{ ref('evalmart__metrics') }}
     group by app_name, metric_name, source, metric_version
