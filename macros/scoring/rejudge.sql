@@ -16,8 +16,10 @@
         ~ ' select * from (' ~ planning ~ ') as planning') %}
     {% set decided = '(' ~ evalmart.rejudged_requests(planned) ~ ')' %}
     {% set result = evalmart.rejudge_estimate(decided) %}
-    {% if not result.score_count %}
+    {% if not result.score_count and statuses and not evalmart.as_list(status) | select('in', statuses) | list %}
         {% do result.update({'text': 'No score has that status. They have: ' ~ statuses | join(', ') ~ '.'}) %}
+    {% elif not result.score_count %}
+        {% do result.update({'text': 'None of those scores can be judged again: their text has expired.'}) %}
     {% elif apply %}
         {% do evalmart.forget_changes() %}
         {# A reply that an earlier parser could not read is read again, for nothing. #}

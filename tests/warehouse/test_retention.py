@@ -122,6 +122,16 @@ def test_new_metrics_and_rejudge_pass_over_expired_text(folder, traffic):
     ]
 
 
+def test_rejudge_says_when_all_that_it_chose_has_expired(folder):
+    estimate = rejudging.estimate(warehouses.connect(), rejudging.Selection("slow"))
+    assert estimate.score_count == 0 and "has expired" in estimate.text
+
+    estimate = rejudging.estimate(
+        warehouses.connect(), rejudging.Selection("slow", status=["too_long"])
+    )
+    assert estimate.text == "No score has that status. They have: expired."
+
+
 def test_purge_removes_an_expired_record_for_good(folder, monkeypatch):
     monkeypatch.setattr(builds, "refresh", lambda warehouse: build("--full-refresh"))
     assert purge.purge(warehouses.connect(), purge.Selection(user_id="ana"))["records"] == 1
