@@ -51,7 +51,7 @@ def test_a_folder_that_others_may_write_to_is_not_used(folder):
 
 def test_without_a_folder_a_manifest_is_kept_in_memory_and_dbt_parses_partially(folder):
     folder.parent.write_text("a file in its place")
-    manifest = SimpleNamespace(env_vars={})
+    manifest = SimpleNamespace(nodes={}, env_vars={})
     manifests.keep("key", manifest)
     assert manifests.find("key") is manifest
     assert manifests.parse_flags() == []
@@ -83,7 +83,7 @@ def test_whatever_dbt_parses_from_changes_the_key(project, monkeypatch):
 
 
 def test_a_manifest_serves_another_process_while_the_variables_it_read_are_the_same(monkeypatch):
-    manifest = SimpleNamespace(env_vars={"CHOSEN_JUDGE": "its default"})
+    manifest = SimpleNamespace(nodes={}, env_vars={"CHOSEN_JUDGE": "its default"})
     manifests.keep("key", manifest)
     manifests._in_memory.clear()
     assert manifests.find("key") == manifest

@@ -90,6 +90,9 @@ def compiled(tmp_path_factory):
             create table evalmart__judge_calls as from published.evalmart__judge_calls limit 0;
             create view int_evalmart__numbered_runs as
                 select *, null as cancelled_at from evalmart__runs;
+            create view int_evalmart__change_marks as select 0 as open_from;
+            create view int_evalmart__group_states as
+                select run_id, 0 as change_id from evalmart__runs;
             create table stg_evalmart__table_rows as
                 select *, 0 as table_position from evalmart__records;
         """)
