@@ -51,6 +51,10 @@ run_members as (
     group by run_id
 ),
 
+pairs as (
+    {{ evalmart.runs_with_baselines() }}
+),
+
 run_states as (
     select
         runs.run_id,
@@ -69,7 +73,7 @@ select
     cast(null as bigint) as day_key,
     {{ evalmart.digest(['own.state', 'pairs.baseline_run_name', 'baselines.state']) }} as state
 from run_states as own
-left join ({{ evalmart.runs_with_baselines() }}) as pairs on own.run_id = pairs.run_id
+left join pairs on own.run_id = pairs.run_id
 left join run_states as baselines on pairs.baseline_run_id = baselines.run_id
 union all
 select

@@ -6,6 +6,7 @@ unit_tests:
     overrides: &all_rows
       macros:
         evalmart.is_changed: "true"
+        evalmart.changed_keys: ""
     given:
       - input: ref('int_evalmart__current_requests')
         format: csv
