@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import shlex
+import subprocess
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -139,3 +140,9 @@ def test_a_mistake_is_one_line_and_writes_nothing(evaluated, line, words):
 def test_the_published_tables_cannot_be_changed_by_a_query():
     _, error = evalmart("sql 'delete from evalmart__scores'")
     assert "read-only" in error
+
+
+def test_a_quiet_build_prints_nothing_though_it_must_parse(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVALMART_CACHE_DIR", str(tmp_path))
+    command = [sys.executable, "-m", "evalmart", "build", "--quiet"]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == ""

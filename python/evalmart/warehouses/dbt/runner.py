@@ -39,7 +39,9 @@ def _invoke(command: DbtCommand, shared_args: list[str]) -> DbtResult:
     if command.manifest_key:
         key = manifests.key_of(command.manifest_key)
         if (manifest := manifests.find(key)) is None:
-            parsed = dbtRunner().invoke(["parse", *shared_args, *manifests.parse_flags()])
+            # Only the command that was asked for should speak, and errors still show.
+            parse = ["parse", "--quiet", *shared_args, *manifests.parse_flags()]
+            parsed = dbtRunner().invoke(parse)
             if not parsed.success:
                 return _result(parsed, None, [], [])
             manifest = parsed.result
