@@ -25,6 +25,8 @@
    records are taken in the order in which they are stored. #}
 {% macro record_slices(wanted) %}
     {% do run_query('create or replace temporary table evalmart_wanted as ' ~ wanted) %}
+    {# With `--empty` a ref is a subquery, which has no rowid. #}
+    {% if flags.EMPTY %}{{ return([]) }}{% endif %}
     {% set first, last = run_query(
         'select min(rowid), max(rowid) from ' ~ ref('evalmart__records') ~ ' semi join evalmart_wanted using (record_id)'
     )[0] %}

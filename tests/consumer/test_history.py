@@ -137,6 +137,21 @@ def test_each_config_that_could_erase_rows_is_refused_and_no_other(project):
     assert refused == {path.split(".")[1] for path in OVERRIDES}, printed
 
 
+def test_an_empty_build_runs_every_model_and_the_next_finds_all_history(project, server):
+    scores = "select record_id, metric_name, score, status from evalmart__scores order by all"
+    before = read(COUNTS), read(scores), len(server.requests)
+    outcome = project.dbt("build", "--empty")
+    assert not outcome.named("error") | outcome.named("skipped"), outcome.printed
+    assert read(OPEN.replace("from e", "from llm.e"), "prod.duckdb") == [
+        ("partial", "It ran with --empty.")
+    ]
+
+    # It emptied the project's own models too.
+    assert project.dbt("run").exit_code == 0
+    assert (read(COUNTS), read(scores), len(server.requests)) == before
+    assert read(OPEN) == []
+
+
 def test_readers_keep_the_last_whole_build_until_there_is_another(project):
     before, published = read(COUNTS), project.folder / ".evalmart" / "evalmart.duckdb"
     built_at = published.stat().st_mtime_ns
