@@ -30,7 +30,7 @@ def test_a_bad_release_fails_with_its_worst_rows_and_leaves_a_report():
     assert (tested.returncode, reported.returncode) == (1, 0), tested.stdout + reported.stderr
     assert "mean score 0.5 is below min_score 0.9" in tested.stdout
     assert re.search(
-        r"worst rows:\nE +0\nE +input: Is parking free\?\nE +output: Ask", tested.stdout
+        r"worst rows:\nE +score 0\nE +input: Is parking free\?\nE +output: Ask", tested.stdout
     )
     assert "Is parking free?" in Path("report.md").read_text()
 

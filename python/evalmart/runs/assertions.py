@@ -75,7 +75,8 @@ def _worst_rows(run: Run, metric: str | None) -> list[str]:
 
 
 def _described(row: Row) -> str:
-    outcome = row["status"] or "app_error" if row["score"] is None else f"{row['score']:.3g}"
+    score = row["score"]
+    outcome = row["status"] or "app_error" if score is None else f"score {score:.3g}"
     texts = {
         "input": row["input"] or row["input_id"],
         "output": row["output"],
