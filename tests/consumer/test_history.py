@@ -142,9 +142,9 @@ def test_an_empty_build_runs_every_model_and_the_next_finds_all_history(project,
     before = read(COUNTS), read(scores), len(server.requests)
     outcome = project.dbt("build", "--empty")
     assert not outcome.named("error") | outcome.named("skipped"), outcome.printed
-    assert read(OPEN.replace("from e", "from llm.e"), "prod.duckdb") == [
-        ("partial", "It ran with --empty.")
-    ]
+    # An earlier step's failure stays open too, until a whole build.
+    unfinished = read(OPEN.replace("from e", "from llm.e"), "prod.duckdb")
+    assert ("partial", "It ran with --empty.") in unfinished
 
     # It emptied the project's own models too.
     assert project.dbt("run").exit_code == 0
