@@ -98,3 +98,9 @@ def root(record_id, question="Why?", answer="Because.", attributes=(), **options
         own["~record_root.output"] = answer
     options = {"ms": 100, "span_id": "root", **options}
     return span(record_id, own | dict(attributes), is_root=True, **options)
+
+
+def settled(value):
+    """A cell without the noise that a sum's order leaves in a float's last bits."""
+    # Twice, since a cost such as 0.0001284375 is a tie at nine places, which noise would decide.
+    return round(round(value, 12), 9) + 0 if isinstance(value, float) else value

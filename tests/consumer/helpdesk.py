@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 
 from evalmart.datasets.rows import rows_of
-from tests.workspace import root
+from tests.workspace import root, settled
 
 REPOSITORY = Path(__file__).parents[2]
 LIVE_IDS = [f"live-{number}" for number in range(40)]
@@ -88,13 +88,7 @@ def comparable(frame):
     """Without what names the judge, or comes from the clock."""
     own = ("judge_name", "request_key", "revision", "load_id", "day", "is_first_metric")
     kept = frame[[name for name in frame if name not in own and not name.endswith("_at")]]
-    rows = [
-        {
-            name: round(value, 9) if isinstance(value, float) else value
-            for name, value in row.items()
-        }
-        for row in rows_of(kept)
-    ]
+    rows = [{name: settled(value) for name, value in row.items()} for row in rows_of(kept)]
     return sorted(json.dumps(row, default=lambda day: f"{day:%F}", sort_keys=True) for row in rows)
 
 

@@ -19,7 +19,7 @@ from evalmart.warehouses import purge, rejudging
 from evalmart_udfs.duckdb.batch_check import NEWEST_FORMAT
 from evalmart_udfs.metrics import resolve_metric
 from tests.judge_server import JudgeServer, valid_reply
-from tests.workspace import build, enter, root, rows, set_vars, span
+from tests.workspace import build, enter, root, rows, set_vars, settled, span
 
 # These say when and in which order things were built, which is what the test varies.
 BOOKKEEPING = ("load_id", "batch_id", "scored_at", "built_at")
@@ -130,7 +130,7 @@ def tables():
     for name in PUBLIC - LOGS:
         columns = [c for c, *_ in rows(f"describe evalmart__{name}") if not c.endswith(BOOKKEEPING)]
         found[name] = sorted(
-            str([(c, round(v, 9) + 0 if isinstance(v, float) else v) for c, v in sorted(cells)])
+            str([(c, settled(v)) for c, v in sorted(cells)])
             for row in rows(f"select {', '.join(columns)} from evalmart__{name}")
             for cells in [zip(columns, row, strict=True)]
         )
