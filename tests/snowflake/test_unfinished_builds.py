@@ -26,3 +26,10 @@ def test_a_failure_is_shown_until_it_is_made_good_and_only_the_builder_reads_why
     builder = warehouses.connect("builder")
     build("--select", "int_evalmart__loads")
     assert builder.query(OPEN).empty
+
+
+def test_an_empty_build_runs_every_model_and_is_partial(account):
+    builder = warehouses.connect("builder")
+    build("--empty")
+    recorded = builder.query(f"{OPEN} and app_name is null")
+    assert recorded.to_numpy().tolist() == [["partial", "It ran with --empty."]]
