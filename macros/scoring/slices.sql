@@ -68,7 +68,7 @@
 {# For an incremental model, a condition on record_id. `wanted` is a query for the records whose text it is about to
    read. If they are too many, the condition is false, and lists the slices for the post-hook `take_slices`. #}
 {% macro is_in_slice(wanted) %}
-    {% if target.type != 'duckdb' or not evalmart.is_building() or flags.EMPTY %}{{ return('true') }}{% endif %}
+    {% if target.type != 'duckdb' or not evalmart.is_building() %}{{ return('true') }}{% endif %}
     {% set slices = evalmart.record_slices(
         'select record_id, null::varchar as metric, null::varchar as session_key, null as baseline_record_id from ('
         ~ wanted ~ ')'
