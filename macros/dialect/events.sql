@@ -52,3 +52,10 @@
     select distinct parse_filename(filename) as file_name, batch_id, event_type
     from {{ evalmart.read_batches(files, with_filename=true) }}
 {% endmacro %}
+
+
+{# An event's size, by which a backlog is taken in slices. #}
+{% macro event_byte_count() %}{{ return(evalmart.dialect('event_byte_count')()) }}{% endmacro %}
+{% macro duckdb__event_byte_count() -%}
+    coalesce(strlen(record_attributes), 0) + coalesce(strlen(record), 0)
+{%- endmacro %}

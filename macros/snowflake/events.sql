@@ -59,3 +59,7 @@
     ))
     where record_type = 'SPAN'
 {% endmacro %}
+
+
+{# Snowflake takes a backlog whole, so nothing needs measuring. #}
+{% macro snowflake__event_byte_count() %}{{ return('0') }}{% endmacro %}

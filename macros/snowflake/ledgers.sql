@@ -1,6 +1,9 @@
 {# Requests and calls are kept in the raw schema, so that no target pays for a verdict that another has.
    Each target's model is a view of the shared table. Neither table is ever dropped. #}
 
+{% macro snowflake__shares_ledgers() %}{{ return(true) }}{% endmacro %}
+
+
 {% macro shared_name(model_name) %}
     {{ return({'int_evalmart__judge_requests': 'JUDGE_REQUESTS', 'evalmart__judge_calls': 'JUDGE_CALLS'}.get(model_name)) }}
 {% endmacro %}

@@ -37,7 +37,7 @@ given as (
         record_id,
         {{ evalmart.digest(['basis']) }} as part
     from {{ ref('int_evalmart__baseline_records') }}
-    {% if target.type == 'snowflake' %}
+    {% if evalmart.shares_ledgers() %}
         -- Other targets add to the ledger too.
         union all
         select

@@ -4,13 +4,10 @@
     post_hook='{{ evalmart.drop_earlier_readings() }}',
 ) }}
 
--- Only DuckDB takes a backlog in slices, by this size.
-{% set byte_count = 'coalesce(strlen(record_attributes), 0) + coalesce(strlen(record), 0)' if target.type == 'duckdb' else 0 %}
-
 with events as (
     select
         *,
-        cast({{ byte_count }} as bigint) as byte_count
+        cast({{ evalmart.event_byte_count() }} as bigint) as byte_count
     from {{ evalmart.new_events('span', evalmart.last_read_load()) }} as unsized
 ),
 
